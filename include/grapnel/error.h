@@ -27,7 +27,7 @@ void grn_error_prefix(grn_error *err, const char *format, ...) GRN_PRINTF(2, 3);
 #define GRN_FAIL(err, status, ...) (grn_error_set((err), __VA_ARGS__), (grn_status)(status))
 
 /* On failure, jumps to the caller's `cleanup` label with its `status` variable set. */
-#define GRN_TRY(call)                                                                              \
+#define GRN_OR_CLEANUP(call)                                                                       \
     do {                                                                                           \
         status = (call);                                                                           \
         if (status != GRN_OK)                                                                      \
@@ -35,7 +35,7 @@ void grn_error_prefix(grn_error *err, const char *format, ...) GRN_PRINTF(2, 3);
     } while (0)
 
 /* On failure, returns the status. For functions with nothing to release. */
-#define GRN_CHECK(call)                                                                            \
+#define GRN_OR_RETURN(call)                                                                        \
     do {                                                                                           \
         grn_status checked_ = (call);                                                              \
         if (checked_ != GRN_OK)                                                                    \

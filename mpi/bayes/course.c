@@ -157,7 +157,7 @@ static grn_status save_if_due(ensemble *chains, course_outcome *outcome, grn_err
 {
     checkpoint_wish wish = checkpoint_agree(chains->run);
     if (wish != CHECKPOINT_GO_ON)
-        GRN_CHECK(saving_write(chains, outcome, err));
+        GRN_OR_RETURN(saving_write(chains, outcome, err));
     return wish == CHECKPOINT_STOP ? checkpoint_stopped(chains->run, err) : GRN_OK;
 }
 
@@ -193,13 +193,13 @@ grn_status course_run(ensemble *chains, saved_run saved, course_outcome *outcome
     outcome->tally = grn_tally_make(chains->scores->table.space, chains->n_cold, &chains->pool);
     outcome->variance = GRN_NEW(&chains->pool, double, outcome->tally.space->n);
     outcome->round_trips = GRN_NEW(&chains->pool, int64_t, chains->settings->n_replicas);
-    JOB_CHECK(run, grn_pool_status(&chains->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&chains->pool, err));
     if (saved.bytes > 0)
-        GRN_CHECK(saving_restore(chains, outcome, saved, err));
+        GRN_OR_RETURN(saving_restore(chains, outcome, saved, err));
     else
         start_burn_in(chains, &outcome->at);
     while (!outcome->at.is_over)
-        GRN_CHECK(run_phase(chains, outcome, err));
+        GRN_OR_RETURN(run_phase(chains, outcome, err));
 
     ensemble_take_swaps(chains, outcome->pairs, outcome->round_trips);
     reduce_in_place(&chains->moves, sizeof chains->moves / sizeof(int64_t), MPI_INT64_T, MPI_SUM,

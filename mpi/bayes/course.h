@@ -4,7 +4,7 @@
 #define BAYES_COURSE_H
 
 #include "bayes/ensemble.h"
-#include "grapnel/bayes_tally.h"
+#include "bayes/tally.h"
 
 /* Where a run stands. It goes a leg at a time: a stage of burn-in, or a batch. Plain data. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bayes/posterior.h"
-#include "grapnel/format.h"
+#include "core/format.h"
 
 typedef struct {
     const posterior *found;
@@ -50,7 +50,7 @@ static grn_status put_best(writer *w, grn_error *err)
 {
     const bayes_model *model = w->found->model;
     uint32_t *pairs = GRN_NEW(&w->pool, uint32_t, 2 * model->space.n * model->space.max_parents);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     put_rows(w, "best/edges", H5T_NATIVE_INT32, list_network(model, w->found->best, pairs), 2,
              pairs);
     put_number(w, "best/log_score", w->found->best_score);
@@ -67,7 +67,7 @@ static grn_status put_edges(writer *w, grn_error *err)
     double *probability = GRN_NEW(&w->pool, double, most), *error = GRN_NEW(&w->pool, double, most);
     double *rhat = GRN_NEW(&w->pool, double, most), *ess = GRN_NEW(&w->pool, double, most);
     double *by_chain = GRN_NEW(&w->pool, double, most *n_cold);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     for (size_t edge = 0; edge < most; edge++) {
         grn_estimate estimate = found->estimate[edge];
         if (estimate.probability == 0)
@@ -106,7 +106,7 @@ static grn_status put_networks(writer *w, grn_error *err)
     double *score = GRN_NEW(&w->pool, double, count);
     uint32_t *pairs =
         GRN_NEW(&w->pool, uint32_t, 2 * count * model->space.n * model->space.max_parents);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     for (size_t i = 0; i < count; i++) {
         size_t entry = i / book->n_chains;
         chain[i] = (uint32_t)(i % book->n_chains);
@@ -129,7 +129,7 @@ static grn_status put_trace(writer *w, grn_error *err)
     size_t *iteration = GRN_NEW(&w->pool, size_t, book->count);
     double *score = GRN_NEW(&w->pool, double, book->count * book->n_chains);
     int32_t *edges = GRN_NEW(&w->pool, int32_t, book->count * book->n_chains);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     for (size_t entry = 0; entry < book->count; entry++) {
         iteration[entry] = (entry + 1) * book->stride;
         for (size_t cold = 0; cold < book->n_chains; cold++) {
@@ -154,7 +154,8 @@ static grn_status put_moves(writer *w, grn_error *err)
             continue;
         made.proposed[names.count] = all->proposed[move];
         made.accepted[names.count] = all->accepted[move];
-        GRN_TRY(grn_names_add(&names, grn_move_name(move), strlen(grn_move_name(move)), err));
+        GRN_OR_CLEANUP(
+            grn_names_add(&names, grn_move_name(move), strlen(grn_move_name(move)), err));
     }
     result_write_names(w->file, "moves/name", &names);
     put_list(w, "moves/proposed", H5T_NATIVE_INT64, names.count, made.proposed);
@@ -199,7 +200,7 @@ static grn_status put_candidates(writer *w, grn_error *err)
     const bayes_model *model = w->found->model;
     size_t width = model->plan.n_candidates, n_genes = model->in.data.n_genes;
     uint32_t *genes = GRN_NEW(&w->pool, uint32_t, n_genes * width);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     memset(genes, 0xff, n_genes * width * sizeof *genes);
     for (size_t i = 0; i < model->data.n * width; i++)
         if (model->plan.candidates[i] != GRN_NO_VARIABLE)
@@ -232,11 +233,11 @@ static grn_status put_missing_levels(writer *w, double draws, grn_error *err)
     const ensemble *chains = w->found->chains;
     size_t width = grn_cell_sums_width(data);
     double *probability = GRN_NEW(&w->pool, double, chains->n_cell_sums);
-    GRN_TRY(grn_pool_status(&w->pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&w->pool, err));
     for (size_t i = 0; i < chains->n_cell_sums; i++) {
         probability[i] = (double)chains->cell_sums[i] / draws;
-        GRN_TRY(add_level_name(w->found->model, data->missing[i / width].variable, i % width,
-                               &names, err));
+        GRN_OR_CLEANUP(add_level_name(w->found->model, data->missing[i / width].variable, i % width,
+                                      &names, err));
     }
     put_rows(w, "missing/probability", H5T_NATIVE_DOUBLE, data->n_missing, width, probability);
     result_write_names(w->file, "missing/level", &names);
@@ -251,7 +252,7 @@ static grn_status put_missing_values(writer *w, double draws, grn_error *err)
     const int64_t *sums = w->found->chains->cell_sums;
     double *mean = GRN_NEW(&w->pool, double, data->n_missing),
            *sd = GRN_NEW(&w->pool, double, data->n_missing);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     for (size_t i = 0; i < data->n_missing; i++) {
         size_t v = data->missing[i].variable;
         double first = (double)sums[2 * i] / GRN_CELL_UNIT / draws,
@@ -270,7 +271,7 @@ static grn_status put_missing(writer *w, grn_error *err)
     const ensemble *chains = w->found->chains;
     uint32_t *gene = GRN_NEW(&w->pool, uint32_t, data->n_missing),
              *sample = GRN_NEW(&w->pool, uint32_t, data->n_missing);
-    GRN_CHECK(grn_pool_status(&w->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&w->pool, err));
     for (size_t i = 0; i < data->n_missing; i++) {
         gene[i] = data->gene[data->missing[i].variable];
         sample[i] = data->missing[i].sample;
@@ -286,16 +287,16 @@ grn_status posterior_write_details(const posterior *found, result *file, grn_err
 {
     grn_status status;
     writer w = {.found = found, .file = file};
-    GRN_TRY(put_best(&w, err));
-    GRN_TRY(put_edges(&w, err));
+    GRN_OR_CLEANUP(put_best(&w, err));
+    GRN_OR_CLEANUP(put_edges(&w, err));
     if (found->model->picks_candidates)
-        GRN_TRY(put_candidates(&w, err));
+        GRN_OR_CLEANUP(put_candidates(&w, err));
     if (found->model->data.n_missing > 0)
-        GRN_TRY(put_missing(&w, err));
+        GRN_OR_CLEANUP(put_missing(&w, err));
     if (found->chains) {
-        GRN_TRY(put_networks(&w, err));
-        GRN_TRY(put_trace(&w, err));
-        GRN_TRY(put_moves(&w, err));
+        GRN_OR_CLEANUP(put_networks(&w, err));
+        GRN_OR_CLEANUP(put_trace(&w, err));
+        GRN_OR_CLEANUP(put_moves(&w, err));
         put_ladder(&w);
         put_convergence(&w);
     }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/bayes_tally.h"
+#include "bayes/tally.h"
 
 #define FLAT_BETA 0.3
 #define HOTTEST 1000.0
@@ -76,22 +76,22 @@ static grn_status make_chains(ensemble *chains, grn_error *err)
     chains->n_cell_sums = settings->plan.data->n_missing * grn_cell_sums_width(settings->plan.data);
     chains->cell_sums = GRN_NEW(pool, int64_t, chains->n_cell_sums);
     make_histories(chains);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
 
     grn_sampler_plan plan = settings->plan;
     plan.importance = settings->linear_importance ? &chains->heat[n_heats(settings)] : NULL;
     plan.flat = plan.data->n_missing > 0
                     ? &chains->heat[n_heats(settings) + settings->linear_importance]
                     : NULL;
-    GRN_CHECK(
+    GRN_OR_RETURN(
         grn_sampler_make(&chains->sampler, &plan, &chains->scores->table, chains->heat, pool, err));
     for (size_t i = 0; i < n_replicas; i++)
         grn_ladder_init(&chains->ladder[i], settings->n_rungs, plan.seed,
                         chains->my_replicas.begin + i);
     for (size_t i = 0; i < n_mine; i++) {
         chains->held[i] = (held_chain){NULL, GRN_NEW(pool, grn_set, space->n), -INFINITY};
-        GRN_CHECK(grn_chain_make(&chains->held[i].chain, chains->sampler, chains->mine.begin + i,
-                                 pool, err));
+        GRN_OR_RETURN(grn_chain_make(&chains->held[i].chain, chains->sampler,
+                                     chains->mine.begin + i, pool, err));
     }
     return GRN_OK;
 }
@@ -110,7 +110,7 @@ grn_status ensemble_start(job *run, const sample_settings *settings, score_table
 
     bool has_missing = settings->plan.data->n_missing > 0;
     size_t count = n_heats(settings) + settings->linear_importance + has_missing;
-    GRN_CHECK(score_table_make_heats(run, scores, chains->heat, count, err));
+    GRN_OR_RETURN(score_table_make_heats(run, scores, chains->heat, count, err));
     set_hot_betas(chains);
     if (settings->linear_importance)
         chains->heat[n_heats(settings)].is_linear = true;

@@ -22,8 +22,8 @@ static grn_status run_pilot(const sample_settings *settings, const grn_table *ta
     grn_sampler *sampler;
     grn_chain *chain;
     grn_move_counts unused = {0};
-    GRN_TRY(grn_sampler_make(&sampler, &plan, table, cold, &pool, err));
-    GRN_TRY(grn_chain_make(&chain, sampler, UINT64_MAX - round, &pool, err));
+    GRN_OR_CLEANUP(grn_sampler_make(&sampler, &plan, table, cold, &pool, err));
+    GRN_OR_CLEANUP(grn_chain_make(&chain, sampler, UINT64_MAX - round, &pool, err));
     for (size_t left = PILOT_ITERATIONS; left-- > 0;) {
         grn_chain_iterate(chain, cold, &unused);
         if (left % ITERATIONS_APART == 0 && left / ITERATIONS_APART < FILLINGS)
@@ -41,10 +41,11 @@ static grn_status improve_fillings(job *run, const grn_space *space,
     grn_status status;
     score_table scores = {0};
     grn_heat cold;
-    GRN_TRY(score_table_build(run, space, fillings, 1, &(grn_screen){.prune = 0.01}, &scores, err));
-    GRN_TRY(score_table_make_heats(run, &scores, &cold, 1, err));
+    GRN_OR_CLEANUP(
+        score_table_build(run, space, fillings, 1, &(grn_screen){.prune = 0.01}, &scores, err));
+    GRN_OR_CLEANUP(score_table_make_heats(run, &scores, &cold, 1, err));
     score_table_fill_heats(run, &scores, &cold, 1);
-    JOB_TRY(run, run_pilot(settings, &scores.table, &cold, round, fillings, err));
+    JOB_OR_CLEANUP(run, run_pilot(settings, &scores.table, &cold, round, fillings, err));
 cleanup:
     score_table_free(&scores);
     return status;
@@ -58,10 +59,10 @@ grn_status guide_build(job *run, const bayes_model *model, const sample_settings
     grn_bayes_data fillings[FILLINGS];
     for (size_t i = 0; i < FILLINGS; i++)
         fillings[i] = grn_bayes_data_copy(&model->data, &pool);
-    JOB_TRY(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     for (size_t round = 0; round < PILOT_ROUNDS; round++)
-        GRN_TRY(improve_fillings(run, &model->space, settings, round, fillings, err));
-    GRN_TRY(
+        GRN_OR_CLEANUP(improve_fillings(run, &model->space, settings, round, fillings, err));
+    GRN_OR_CLEANUP(
         score_table_build(run, &model->space, fillings, FILLINGS, &settings->screen, scores, err));
 cleanup:
     grn_pool_free(&pool);

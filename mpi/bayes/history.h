@@ -3,7 +3,7 @@
 #ifndef BAYES_HISTORY_H
 #define BAYES_HISTORY_H
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "parallel/team.h"
 
 typedef struct {

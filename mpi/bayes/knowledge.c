@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/file.h"
 #include "results/network.h"
 
@@ -40,7 +40,7 @@ static grn_status find_columns(grn_records *records, const bayes_model *model,
                                intervention_columns *at, grn_error *err)
 {
     *at = (intervention_columns){GRN_NOT_FOUND, GRN_NOT_FOUND};
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     for (size_t i = 0; i < records->n_fields; i++) {
         at->sample = strcasecmp(records->fields[i].text, "sample") == 0 ? i : at->sample;
         at->gene = strcasecmp(records->fields[i].text, "gene") == 0 ? i : at->gene;
@@ -81,15 +81,15 @@ static grn_status read_interventions(job *run, bayes_model *model, grn_error *er
     grn_names unknown = {0};
     intervention_columns at;
     size_t n_forced = 0;
-    GRN_TRY(input_open_text(run->options.interventions, GRN_TEXT_TABLE, &records, err));
-    GRN_TRY(find_columns(&records, model, &at, err));
+    GRN_OR_CLEANUP(input_open_text(run->options.interventions, GRN_TEXT_TABLE, &records, err));
+    GRN_OR_CLEANUP(find_columns(&records, model, &at, err));
     while (records.n_fields > 0) {
-        GRN_TRY(take_intervention(&records, at, model, &unknown, err));
-        GRN_TRY(grn_records_next(&records, err));
+        GRN_OR_CLEANUP(take_intervention(&records, at, model, &unknown, err));
+        GRN_OR_CLEANUP(grn_records_next(&records, err));
     }
     for (size_t i = 0; i < model->data.n * model->data.m; i++)
         n_forced += model->data.forced[i];
-    GRN_TRY(tell_unknown(run, run->options.interventions, &unknown, n_forced > 0, err));
+    GRN_OR_CLEANUP(tell_unknown(run, run->options.interventions, &unknown, n_forced > 0, err));
     grn_note(&run->notes, "%s: %s values were forced", run->options.interventions,
              grn_describe_count(n_forced).text);
 cleanup:
@@ -102,8 +102,8 @@ static grn_status load_interventions(job *run, bayes_model *model, grn_error *er
 {
     size_t cells = model->data.n * model->data.m;
     model->data.forced = GRN_NEW(&model->pool, bool, cells);
-    JOB_CHECK(run, grn_pool_status(&model->pool, err));
-    JOB_CHECK(run, job_is_root(run) ? read_interventions(run, model, err) : GRN_OK);
+    JOB_OR_RETURN(run, grn_pool_status(&model->pool, err));
+    JOB_OR_RETURN(run, job_is_root(run) ? read_interventions(run, model, err) : GRN_OK);
     broadcast_bytes(model->data.forced, cells, 0, run->team.all);
     return GRN_OK;
 }
@@ -139,8 +139,8 @@ static grn_status add_rule(rule_source *source, grn_link link, grn_error *err)
     source->n_favoured += rule.weight > 1;
     rule.kind = rule.weight == 0 ? GRN_RULE_FORBID : rule.kind;
     grn_knowledge *knowledge = &source->model->plan.knowledge;
-    GRN_CHECK(grn_reserve(&knowledge->rules, &source->model->rule_capacity, knowledge->n_rules + 1,
-                          sizeof rule, err));
+    GRN_OR_RETURN(grn_reserve(&knowledge->rules, &source->model->rule_capacity,
+                              knowledge->n_rules + 1, sizeof rule, err));
     knowledge->rules[knowledge->n_rules++] = rule;
     return GRN_OK;
 }
@@ -151,10 +151,10 @@ static grn_status add_rules(void *state, const grn_link *links, size_t count, gr
     for (const grn_link *link = links; link < links + count; link++) {
         if (link->score == 0 && (source->kind != GRN_RULE_WEIGH || source->net->is_matrix))
             continue; /* Listed as no edge. */
-        GRN_CHECK(add_rule(source, *link, err));
+        GRN_OR_RETURN(add_rule(source, *link, err));
         if (link->two_sided)
-            GRN_CHECK(add_rule(source,
-                               (grn_link){link->target, link->source, link->score, 0, false}, err));
+            GRN_OR_RETURN(add_rule(
+                source, (grn_link){link->target, link->source, link->score, 0, false}, err));
     }
     return GRN_OK;
 }
@@ -165,13 +165,14 @@ static grn_status match_genes(job *run, rule_source *source, grn_pool *pool, grn
     grn_names unknown = {0};
     const grn_names *genes = &source->net->genes;
     source->variable = GRN_NEW(pool, uint32_t, genes->count);
-    GRN_TRY(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
     for (size_t i = 0; i < genes->count; i++)
         if ((source->variable[i] = find_variable(source->model, grn_names_at(genes, i))) ==
             GRN_NO_VARIABLE)
-            GRN_TRY(grn_names_add(&unknown, grn_names_at(genes, i), SIZE_MAX, err));
+            GRN_OR_CLEANUP(grn_names_add(&unknown, grn_names_at(genes, i), SIZE_MAX, err));
     if (source->kind != GRN_RULE_REQUIRE)
-        GRN_TRY(tell_unknown(run, source->net->path, &unknown, unknown.count < genes->count, err));
+        GRN_OR_CLEANUP(
+            tell_unknown(run, source->net->path, &unknown, unknown.count < genes->count, err));
 cleanup:
     grn_names_free(&unknown);
     return status;
@@ -187,14 +188,14 @@ static grn_status read_rules(job *run, bayes_model *model, const char *path, grn
     network_view view = {0};
     grn_link_source links;
     rule_source source = {.model = model, .kind = kind, .net = &net};
-    GRN_TRY(network_open(path, kind == GRN_RULE_WEIGH ? AS_PREDICTION : AS_TRUTH, &run->notes, &net,
-                         err));
-    GRN_TRY(match_genes(run, &source, &net.pool, err));
+    GRN_OR_CLEANUP(network_open(path, kind == GRN_RULE_WEIGH ? AS_PREDICTION : AS_TRUTH,
+                                &run->notes, &net, err));
+    GRN_OR_CLEANUP(match_genes(run, &source, &net.pool, err));
     if (net.is_matrix) {
-        GRN_TRY(network_view_init(&view, &net, GRN_ORDERED, false, &links, err));
-        GRN_TRY(links.scan(links.state, (grn_visitor){add_rules, &source}, err));
+        GRN_OR_CLEANUP(network_view_init(&view, &net, GRN_ORDERED, false, &links, err));
+        GRN_OR_CLEANUP(links.scan(links.state, (grn_visitor){add_rules, &source}, err));
     } else {
-        GRN_TRY(add_rules(&source, net.links.items, net.links.count, err));
+        GRN_OR_CLEANUP(add_rules(&source, net.links.items, net.links.count, err));
     }
     if (kind == GRN_RULE_WEIGH && source.n_favoured == 0)
         grn_warn(&run->notes,
@@ -209,9 +210,9 @@ cleanup:
 
 static grn_status read_all_rules(job *run, bayes_model *model, grn_error *err)
 {
-    GRN_CHECK(read_rules(run, model, run->options.require, GRN_RULE_REQUIRE, err));
-    GRN_CHECK(read_rules(run, model, run->options.forbid, GRN_RULE_FORBID, err));
-    GRN_CHECK(read_rules(run, model, run->options.edge_prior, GRN_RULE_WEIGH, err));
+    GRN_OR_RETURN(read_rules(run, model, run->options.require, GRN_RULE_REQUIRE, err));
+    GRN_OR_RETURN(read_rules(run, model, run->options.forbid, GRN_RULE_FORBID, err));
+    GRN_OR_RETURN(read_rules(run, model, run->options.edge_prior, GRN_RULE_WEIGH, err));
     return grn_knowledge_check(&model->plan.knowledge, model->data.n, model->plan.max_parents,
                                model->name, err);
 }
@@ -220,8 +221,8 @@ static grn_status load_regulators(job *run, bayes_model *model, grn_error *err)
 {
     bool *may_regulate = GRN_NEW(&model->pool, bool, model->data.n), any = false;
     model->is_regulator = GRN_NEW(&model->pool, bool, model->in.data.n_genes);
-    JOB_CHECK(run, grn_pool_status(&model->pool, err));
-    GRN_CHECK(input_regulators(run, &model->in.data.genes, model->is_regulator, err));
+    JOB_OR_RETURN(run, grn_pool_status(&model->pool, err));
+    GRN_OR_RETURN(input_regulators(run, &model->in.data.genes, model->is_regulator, err));
     for (size_t v = 0; v < model->data.n; v++)
         any |= may_regulate[v] = model->is_regulator[model->data.gene[v]];
     model->plan.knowledge.may_regulate = may_regulate;
@@ -234,12 +235,12 @@ grn_status knowledge_load(job *run, bayes_model *model, grn_error *err)
 {
     grn_knowledge *knowledge = &model->plan.knowledge;
     if (run->options.interventions)
-        GRN_CHECK(load_interventions(run, model, err));
-    GRN_CHECK(load_regulators(run, model, err));
-    JOB_CHECK(run, job_is_root(run) ? read_all_rules(run, model, err) : GRN_OK);
+        GRN_OR_RETURN(load_interventions(run, model, err));
+    GRN_OR_RETURN(load_regulators(run, model, err));
+    JOB_OR_RETURN(run, job_is_root(run) ? read_all_rules(run, model, err) : GRN_OK);
     broadcast_bytes(&knowledge->n_rules, sizeof knowledge->n_rules, 0, run->team.all);
-    JOB_CHECK(run, grn_reserve(&knowledge->rules, &model->rule_capacity, knowledge->n_rules,
-                               sizeof(grn_rule), err));
+    JOB_OR_RETURN(run, grn_reserve(&knowledge->rules, &model->rule_capacity, knowledge->n_rules,
+                                   sizeof(grn_rule), err));
     broadcast_bytes(knowledge->rules, knowledge->n_rules * sizeof(grn_rule), 0, run->team.all);
     return GRN_OK;
 }

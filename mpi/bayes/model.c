@@ -4,8 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "bayes/candidates.h"
 #include "bayes/knowledge.h"
+#include "bayes/screening.h"
 
 static grn_status take_data(job *run, bayes_model *model, grn_error *err)
 {
@@ -28,7 +28,7 @@ static grn_status take_data(job *run, bayes_model *model, grn_error *err)
         cJSON_DeleteItemFromObjectCaseSensitive(run->record, "ess");
     model->name = GRN_NEW(&model->pool, const char *, model->data.n);
     model->variable_of = GRN_NEW(&model->pool, uint32_t, model->in.data.n_genes);
-    GRN_CHECK(grn_pool_status(&model->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&model->pool, err));
     memset(model->variable_of, 0xff, model->in.data.n_genes * sizeof *model->variable_of);
     for (size_t v = 0; v < model->data.n; v++) {
         model->name[v] = grn_names_at(&model->in.data.genes, model->data.gene[v]);
@@ -39,18 +39,18 @@ static grn_status take_data(job *run, bayes_model *model, grn_error *err)
 
 grn_status model_load(job *run, bayes_model *model, grn_error *err)
 {
-    GRN_CHECK(input_load(run, run->options.operands[0], &model->in, err));
-    JOB_CHECK(run, take_data(run, model, err));
+    GRN_OR_RETURN(input_load(run, run->options.operands[0], &model->in, err));
+    JOB_OR_RETURN(run, take_data(run, model, err));
     model->plan = (grn_space_plan){.n = model->data.n,
                                    .max_parents = (size_t)run->options.max_parents,
                                    .prior = (grn_prior)run->options.prior};
-    GRN_CHECK(knowledge_load(run, model, err));
+    GRN_OR_RETURN(knowledge_load(run, model, err));
     return team_agree(&run->team, candidates_plan(run, model, err), err);
 }
 
 grn_status model_choose_space(job *run, bayes_model *model, grn_error *err)
 {
-    GRN_CHECK(candidates_find(run, model, err));
+    GRN_OR_RETURN(candidates_find(run, model, err));
     return team_agree(&run->team, grn_space_init(&model->space, &model->plan, &model->pool, err),
                       err);
 }

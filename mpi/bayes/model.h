@@ -2,8 +2,8 @@
 #ifndef BAYES_MODEL_H
 #define BAYES_MODEL_H
 
-#include "grapnel/bayes_data.h"
-#include "grapnel/bayes_space.h"
+#include "bayes/data.h"
+#include "bayes/space.h"
 #include "input/input.h"
 
 /* Start from {0}. */

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "grapnel/bayes_exact.h"
-#include "grapnel/format.h"
+#include "bayes/exact.h"
+#include "core/format.h"
 
 /* Above this share of families at --max-parents, the limit is likely to shape the result. */
 #define CROWDED 0.2
@@ -15,7 +15,7 @@ static grn_status solve(const grn_table *table, posterior *found, grn_pool *pool
     size_t n_edges = table->space->n * table->space->width;
     grn_exact exact;
     found->estimate = GRN_NEW(pool, grn_estimate, n_edges);
-    GRN_CHECK(grn_exact_solve(&exact, table, pool, err));
+    GRN_OR_RETURN(grn_exact_solve(&exact, table, pool, err));
     for (size_t edge = 0; edge < n_edges; edge++)
         found->estimate[edge].probability = exact.probability[edge];
     found->best = exact.best;
@@ -56,7 +56,7 @@ grn_status posterior_from_run(const bayes_model *model, const ensemble *chains,
                     .estimate = GRN_NEW(pool, grn_estimate, n_edges),
                     .best = GRN_NEW(pool, grn_set, model->space.n),
                     .share_at_max_parents = share_at_max_parents(&model->space, &chains->networks)};
-    JOB_CHECK(chains->run, grn_pool_status(pool, err));
+    JOB_OR_RETURN(chains->run, grn_pool_status(pool, err));
     found->best_score = ensemble_best(chains, found->best);
     for (size_t edge = 0; edge < n_edges; edge++)
         found->estimate[edge] = grn_tally_estimate(&outcome->tally, edge);

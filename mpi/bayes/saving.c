@@ -5,8 +5,8 @@
 
 #include <string.h>
 
+#include "core/format.h"
 #include "core/sizes.h"
-#include "grapnel/format.h"
 #include "job/checkpoint.h"
 
 typedef struct {
@@ -135,11 +135,11 @@ grn_status saving_write(ensemble *chains, course_outcome *outcome, grn_error *er
     image_head head = {.n_replicas = chains->settings->n_replicas};
     head.common_bytes = pass_all(&w, head, chains, outcome);
     w = (walk){.image = GRN_NEW(&pool, char, w.at), .bytes = w.at, .is_root = w.is_root};
-    JOB_TRY(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     pass_all(&w, head, chains, outcome);
     reduce_to_root(w.image, head.common_bytes / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM,
                    run->team.all);
-    JOB_TRY(run, w.is_root ? snapshot_save(run, SNAPSHOT, w.image, w.bytes, err) : GRN_OK);
+    JOB_OR_CLEANUP(run, w.is_root ? snapshot_save(run, SNAPSHOT, w.image, w.bytes, err) : GRN_OK);
     checkpoint_saved(run);
 cleanup:
     grn_pool_free(&pool);
@@ -149,20 +149,20 @@ cleanup:
 grn_status saving_read(job *run, grn_pool *pool, saved_run *saved, size_t *n_replicas,
                        grn_error *err)
 {
-    JOB_CHECK(run, job_is_root(run)
-                       ? snapshot_load(run, SNAPSHOT, pool, &saved->data, &saved->bytes, err)
-                       : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run)
+                           ? snapshot_load(run, SNAPSHOT, pool, &saved->data, &saved->bytes, err)
+                           : GRN_OK);
     image_head head = {0};
     if (job_is_root(run) && saved->bytes >= sizeof head)
         memcpy(&head, saved->data, sizeof head);
-    JOB_CHECK(run, head.common_bytes <= saved->bytes
-                       ? GRN_OK
-                       : checkpoint_damaged(run->checkpoint.folder, err));
+    JOB_OR_RETURN(run, head.common_bytes <= saved->bytes
+                           ? GRN_OK
+                           : checkpoint_damaged(run->checkpoint.folder, err));
     broadcast_bytes(&head, sizeof head, 0, run->team.all);
     if (!job_is_root(run))
         saved->data = GRN_NEW(pool, char, head.common_bytes);
     saved->bytes = head.common_bytes == 0 || !job_is_root(run) ? head.common_bytes : saved->bytes;
-    JOB_CHECK(run, grn_pool_status(pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(pool, err));
     broadcast_bytes(saved->data, head.common_bytes, 0, run->team.all);
     *n_replicas = head.n_replicas;
     return GRN_OK;
@@ -175,7 +175,7 @@ grn_status saving_restore(ensemble *chains, course_outcome *outcome, saved_run s
     walk w = {
         .image = saved.data, .bytes = saved.bytes, .is_reading = true, .is_root = job_is_root(run)};
     pass_all(&w, (image_head){0}, chains, outcome);
-    JOB_CHECK(run, w.at == w.bytes ? GRN_OK : checkpoint_damaged(run->checkpoint.folder, err));
+    JOB_OR_RETURN(run, w.at == w.bytes ? GRN_OK : checkpoint_damaged(run->checkpoint.folder, err));
     ensemble_reheat(chains);
     job_record_count(run, "resumed_from", (int64_t)chains->iteration);
     grn_note(&run->notes, "going on from iteration %s", grn_describe_count(chains->iteration).text);

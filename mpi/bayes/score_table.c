@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "job/resources.h"
 #include "job/stage.h"
 
@@ -75,8 +75,8 @@ static grn_status measure_shelf(scoring *work, size_t child, grn_error *err)
 static grn_status score_child(void *state, size_t child, grn_error *err)
 {
     scoring *work = state;
-    GRN_CHECK(grn_find_families(work->finder, work->fillings, work->n_fillings, child, work->screen,
-                                &work->families[child], &work->pool, err));
+    GRN_OR_RETURN(grn_find_families(work->finder, work->fillings, work->n_fillings, child,
+                                    work->screen, &work->families[child], &work->pool, err));
     return measure_shelf(work, child, err);
 }
 
@@ -105,7 +105,7 @@ static grn_status restore_child(void *state, const journal_record *record, const
 {
     scoring *work = state;
     grn_family *copy = grn_pool_alloc(&work->pool, record->bytes, 1);
-    GRN_CHECK(grn_pool_status(&work->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&work->pool, err));
     memcpy(copy, payload, record->bytes);
     work->families[record->units.begin] =
         (grn_families){copy + 1, record->bytes / sizeof *copy - 1, copy->score};
@@ -132,11 +132,11 @@ static grn_status share_sets(job *run, const scoring *work, journal *log, grn_po
     size_t n = work->space->n, count = grn_count_shared_sets(work->fillings, work->space);
     bool may_be_saved = run->options.resume || journal_is_cache(log);
     if (may_be_saved)
-        GRN_CHECK(journal_scan(log, err));
+        GRN_OR_RETURN(journal_scan(log, err));
     if (count == 0 || (may_be_saved && journal_has_each(log, n)))
         return GRN_OK;
     double *sets = GRN_NEW(pool, double, count);
-    JOB_CHECK(run, grn_pool_status(pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(pool, err));
     /* Later variables end more sets, so the ranks take turns there and back. */
     size_t size = (size_t)run->team.size, rank = (size_t)run->team.rank;
     for (size_t i = 0; i < n; i++)
@@ -160,10 +160,10 @@ static grn_status find_mine(job *run, scoring *work, grn_error *err)
                   .restore = restore_child,
                   .state = work};
     journal_init(&log, run, "families", hash_of_work(run, work), true);
-    JOB_TRY(run, grn_family_finder_make(&work->finder, work->fillings, work->space, run->isa,
-                                        &scratch, err));
-    GRN_TRY(share_sets(run, work, &log, &scratch, err));
-    GRN_TRY(stage_run(run, &plan, &log, err));
+    JOB_OR_CLEANUP(run, grn_family_finder_make(&work->finder, work->fillings, work->space, run->isa,
+                                               &scratch, err));
+    GRN_OR_CLEANUP(share_sets(run, work, &log, &scratch, err));
+    GRN_OR_CLEANUP(stage_run(run, &plan, &log, err));
 cleanup:
     journal_free(&log);
     grn_pool_free(&scratch);
@@ -184,19 +184,20 @@ grn_status score_table_build(job *run, const grn_space *space, const grn_bayes_d
                     .node_size = run->team.node_size};
     work.families = GRN_NEW(&work.pool, grn_families, space->n);
     work.offset = GRN_NEW(&work.pool, size_t, space->n + 1);
-    JOB_TRY(run, grn_pool_status(&work.pool, err));
-    GRN_TRY(find_mine(run, &work, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&work.pool, err));
+    GRN_OR_CLEANUP(find_mine(run, &work, err));
 
     reduce_in_place(work.offset, space->n + 1, MPI_UINT64_T, MPI_SUM, run->team.all);
     for (size_t child = 0; child < space->n; child++)
         work.offset[child + 1] += work.offset[child];
-    GRN_TRY(
+    GRN_OR_CLEANUP(
         shared_alloc(&run->team, work.offset[space->n], "the score table", &scores->shelves, err));
     for (size_t child = work.mine.begin; child < work.mine.end; child++)
         grn_shelf_write(&work.families[child], (char *)scores->shelves.data + work.offset[child]);
     shared_exchange(&run->team, &scores->shelves,
                     (span){work.offset[work.mine.begin], work.offset[work.mine.end]});
-    JOB_TRY(run, grn_table_init(&scores->table, space, scores->shelves.data, &scores->pool, err));
+    JOB_OR_CLEANUP(run,
+                   grn_table_init(&scores->table, space, scores->shelves.data, &scores->pool, err));
 cleanup:
     grn_pool_free(&work.pool);
     return status;
@@ -206,8 +207,9 @@ grn_status score_table_make_heats(job *run, score_table *scores, grn_heat *heats
                                   grn_error *err)
 {
     size_t bytes = grn_heat_bytes(&scores->table);
-    GRN_CHECK(shared_alloc(&run->team, count * bytes,
-                           "weighing the score table at each temperature", &scores->weights, err));
+    GRN_OR_RETURN(shared_alloc(&run->team, count * bytes,
+                               "weighing the score table at each temperature", &scores->weights,
+                               err));
     for (size_t i = 0; i < count; i++)
         heats[i] = grn_heat_over(&scores->table, 1, (char *)scores->weights.data + i * bytes);
     return GRN_OK;
@@ -252,8 +254,8 @@ grn_status score_table_write(const bayes_model *model, const grn_table *table, o
     char *joined = GRN_NEW(&pool, char, all_names + 1);
     char *line = GRN_NEW(&pool, char, 2 * all_names + 2 * GRN_NUMBER_WIDTH);
     FILE *stream;
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(output_stream(out, &stream, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(output_stream(out, &stream, err));
     fprintf(stream, "child%cparents%clog_score\n", separator, separator);
     for (size_t child = 0; child < model->space.n; child++) {
         grn_family family;

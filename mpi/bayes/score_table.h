@@ -3,7 +3,7 @@
 #define BAYES_SCORE_TABLE_H
 
 #include "bayes/model.h"
-#include "grapnel/bayes_table.h"
+#include "bayes/table.h"
 #include "output/output.h"
 
 /* Start from {0}. */

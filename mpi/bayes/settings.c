@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "bayes/exact.h"
 #include "core/sizes.h"
-#include "grapnel/bayes_exact.h"
 
 /* The default cap gives each chain about this long; past 1,000 genes, longer in proportion. */
 #define SMALL_CAP_SECONDS 120.0
@@ -72,7 +72,7 @@ static grn_status parse_moves(const options *given, double *mix, grn_error *err)
     int length;
     const char *list = given->moves ? given->moves : DEFAULT_MOVES;
     for (const char *item; (item = next_item(&list, &length));)
-        GRN_CHECK(parse_move(item, length, mix, err));
+        GRN_OR_RETURN(parse_move(item, length, mix, err));
     if (!redraws_whole_sets(mix) && mix[GRN_MOVE_EDGE] + mix[GRN_MOVE_BLANKET] == 0)
         return GRN_FAIL(err, GRN_ERR_USAGE,
                         "--moves: this mix cannot reach every network; add parents or edge to it");
@@ -136,7 +136,7 @@ grn_status settings_parse(const job *run, sample_settings *settings, grn_error *
                                          [SAMPLER_ORDER] = GRN_MOVE_ORDER,
                                          [SAMPLER_POPULATION] = GRN_MOVE_POPULATION};
     if (settings->sampler == SAMPLER_MCMCMC)
-        GRN_CHECK(parse_moves(given, settings->plan.mix, err));
+        GRN_OR_RETURN(parse_moves(given, settings->plan.mix, err));
     else
         settings->plan.mix[only_move[settings->sampler]] = 1;
     /* Other moves may have to pass through a hopeless parent set on the way to a good one. */
@@ -264,7 +264,7 @@ grn_status settings_resolve(job *run, const grn_bayes_data *data, sample_setting
 {
     settings->plan.data = data;
     if (data->n_missing > 0)
-        GRN_CHECK(allow_for_missing(run, data, settings, err));
+        GRN_OR_RETURN(allow_for_missing(run, data, settings, err));
     if (settings->sampler == SAMPLER_EXACT) {
         if (data->n > GRN_EXACT_MAX_VARIABLES)
             return GRN_FAIL(err, GRN_ERR_INPUT,

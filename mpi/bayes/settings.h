@@ -3,8 +3,8 @@
 #ifndef BAYES_SETTINGS_H
 #define BAYES_SETTINGS_H
 
-#include "grapnel/bayes_chain.h"
-#include "grapnel/bayes_ladder.h"
+#include "bayes/chain.h"
+#include "bayes/ladder.h"
 #include "job/job.h"
 
 /* In the order of the option's choices. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bayes/posterior.h"
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/table.h"
 
 enum { NETWORK, ADJACENCY, MC_ERROR };
@@ -39,17 +39,17 @@ static grn_status rank_edges(job *run, const posterior *found, size_t limit, grn
 {
     const bayes_model *model = found->model;
     size_t offered = 0;
-    GRN_CHECK(grn_ranking_init(ranking, &model->in.data.genes, limit, err));
+    GRN_OR_RETURN(grn_ranking_init(ranking, &model->in.data.genes, limit, err));
     for (size_t edge = 0; edge < model->space.n * model->space.width; edge++) {
         float score = (float)fmin(1, found->estimate[edge].probability);
         if (score == 0 || (run->options.given.min_score && score < (float)run->options.min_score))
             continue;
         offered++;
-        GRN_CHECK(grn_ranking_offer(ranking,
-                                    (grn_edge){model->data.gene[posterior_parent(found, edge)],
-                                               model->data.gene[posterior_child(found, edge)],
-                                               score, (uint32_t)edge},
-                                    err));
+        GRN_OR_RETURN(grn_ranking_offer(ranking,
+                                        (grn_edge){model->data.gene[posterior_parent(found, edge)],
+                                                   model->data.gene[posterior_child(found, edge)],
+                                                   score, (uint32_t)edge},
+                                        err));
     }
     if (offered > limit)
         grn_note(&run->notes, "kept the best %s of %s edges; --top all keeps every one",
@@ -62,9 +62,9 @@ static grn_status write_edge_list(job *run, const posterior *found, output *out,
     static const char *const headings[] = {"directed", "adjacency", "mc_error", NULL};
     grn_status status;
     grn_ranking ranking = {0};
-    GRN_TRY(rank_edges(run, found, edge_list_limit(&run->options), &ranking, err));
-    GRN_TRY(edge_list_write(out, &found->model->in.data.genes, ranking.edges, ranking.count,
-                            &(edge_columns){headings, format_columns, found}, err));
+    GRN_OR_CLEANUP(rank_edges(run, found, edge_list_limit(&run->options), &ranking, err));
+    GRN_OR_CLEANUP(edge_list_write(out, &found->model->in.data.genes, ranking.edges, ranking.count,
+                                   &(edge_columns){headings, format_columns, found}, err));
 cleanup:
     grn_ranking_free(&ranking);
     return status;
@@ -114,11 +114,11 @@ static grn_status list_rows(matrix_source *source, grn_pool *pool, grn_error *er
 {
     const bayes_model *model = source->found->model;
     source->row_variable = GRN_NEW(pool, uint32_t, model->in.data.n_genes);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t gene = 0; gene < model->in.data.n_genes; gene++) {
         if (model->is_regulator[gene]) {
             const char *name = grn_names_at(&model->in.data.genes, gene);
-            GRN_CHECK(grn_names_add(&source->regulators, name, strlen(name), err));
+            GRN_OR_RETURN(grn_names_add(&source->regulators, name, strlen(name), err));
             source->row_variable[source->n_rows++] = model->variable_of[gene];
         }
     }
@@ -132,8 +132,8 @@ static grn_status choose_kept(job *run, matrix_source *source, grn_pool *pool, g
     const grn_space *space = &source->found->model->space;
     size_t limit = run->options.given.top ? edge_list_limit(&run->options) : SIZE_MAX;
     source->kept = GRN_NEW(pool, float, space->n * space->width);
-    GRN_TRY(grn_pool_status(pool, err));
-    GRN_TRY(rank_edges(run, source->found, limit, &ranking, err));
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(rank_edges(run, source->found, limit, &ranking, err));
     for (size_t i = 0; i < ranking.count; i++)
         source->kept[ranking.edges[i].tag] = ranking.edges[i].score;
 cleanup:
@@ -148,12 +148,12 @@ static grn_status write_result(job *run, const posterior *found, output *out, gr
     result file = {0};
     bool is_root = job_is_root(run);
     matrix_source source = {.found = found, .n_matrices = found->chains ? 3 : 2};
-    JOB_TRY(run, list_rows(&source, &pool, err));
-    JOB_TRY(run, is_root ? choose_kept(run, &source, &pool, err) : GRN_OK);
-    GRN_TRY(result_create(run, out, &found->model->in.data.genes, &file, err));
+    JOB_OR_CLEANUP(run, list_rows(&source, &pool, err));
+    JOB_OR_CLEANUP(run, is_root ? choose_kept(run, &source, &pool, err) : GRN_OK);
+    GRN_OR_CLEANUP(result_create(run, out, &found->model->in.data.genes, &file, err));
     if (run->options.regulators)
         result_write_names(&file, "regulators", &source.regulators);
-    JOB_TRY(run, is_root ? posterior_write_details(found, &file, err) : GRN_OK);
+    JOB_OR_CLEANUP(run, is_root ? posterior_write_details(found, &file, err) : GRN_OK);
     result_matrices matrices = {.n_matrices = source.n_matrices,
                                 .names = {"network", "adjacency", "mc_error"},
                                 .types = {H5T_NATIVE_FLOAT, H5T_NATIVE_FLOAT, H5T_NATIVE_FLOAT},
@@ -162,8 +162,8 @@ static grn_status write_result(job *run, const posterior *found, output *out, gr
                                 .mine = {0, is_root ? source.n_rows : 0},
                                 .fill = fill_rows,
                                 .source = &source};
-    GRN_TRY(result_write_matrices(run, &file, &matrices, err));
-    GRN_TRY(result_finish(run, &file, err));
+    GRN_OR_CLEANUP(result_write_matrices(run, &file, &matrices, err));
+    GRN_OR_CLEANUP(result_finish(run, &file, err));
 cleanup:
     result_close(&file);
     grn_names_free(&source.regulators);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "grapnel/bayes_chain.h"
+#include "bayes/chain.h"
 
 const option option_table[] = {
 #define OPTION(field, option_name, option_type, option_commands, ...)                              \

@@ -107,7 +107,7 @@ static grn_status parse_words(request *parsed, char **words, size_t count, grn_e
     options *values = &parsed->options;
     options_init(values, parsed->command->id);
     const char **operands = GRN_NEW(&parsed->pool, const char *, count + 1);
-    GRN_CHECK(grn_pool_status(&parsed->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&parsed->pool, err));
     values->operands = operands;
     for (bool options_ended = false; *words; words++) {
         if (options_ended || (*words)[0] != '-' || (*words)[1] == '\0') {
@@ -118,7 +118,7 @@ static grn_status parse_words(request *parsed, char **words, size_t count, grn_e
             parsed->action = REQUEST_HELP;
             return GRN_OK;
         } else {
-            GRN_CHECK(take_option(parsed, &words, err));
+            GRN_OR_RETURN(take_option(parsed, &words, err));
         }
     }
     return check_whole(parsed->command, values, err);
@@ -160,6 +160,6 @@ grn_status parse_command_line(const command *const *commands, int argc, char **a
         parsed->action = REQUEST_HELP;
         return argc > 2 ? find_command(commands, argv[2], &parsed->command, err) : GRN_OK;
     }
-    GRN_CHECK(find_command(commands, argv[1], &parsed->command, err));
+    GRN_OR_RETURN(find_command(commands, argv[1], &parsed->command, err));
     return parse_words(parsed, argv + 2, (size_t)argc, err);
 }

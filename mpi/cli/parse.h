@@ -3,7 +3,7 @@
 #define CLI_PARSE_H
 
 #include "cli/command.h"
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 typedef struct {
     enum { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION, REQUEST_MANUAL } action;

@@ -1,4 +1,4 @@
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/table.h"
 #include "results/matrix_export.h"
 
@@ -30,9 +30,9 @@ static grn_status export_edges(job *run, const network *net, grn_export_format f
     excerpt chosen = {0};
     FILE *stream;
     grn_selection selection = selection_of(&run->options, edge_list_limit(&run->options));
-    GRN_TRY(excerpt_take(net, &selection, grn_export_is_ordered(format), &chosen, err));
-    GRN_TRY(output_stream(out, &stream, err));
-    GRN_TRY(grn_export(&chosen.part, format, stream, err));
+    GRN_OR_CLEANUP(excerpt_take(net, &selection, grn_export_is_ordered(format), &chosen, err));
+    GRN_OR_CLEANUP(output_stream(out, &stream, err));
+    GRN_OR_CLEANUP(grn_export(&chosen.part, format, stream, err));
     if (format == GRN_DECOUPLER && !net->has_signs)
         grn_warn(&run->notes, "%s holds no signs, so decoupler will take every edge to activate",
                  net->path);
@@ -54,14 +54,14 @@ static grn_status run_export(job *run, grn_error *err)
     network net = {0};
     output out = {0};
     int format;
-    GRN_TRY(choose_format(&run->options, &format, err));
-    GRN_TRY(output_begin(run, run->options.output, &out, err));
-    GRN_TRY(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
-    GRN_TRY(adopt_regulators(run, &net, err));
+    GRN_OR_CLEANUP(choose_format(&run->options, &format, err));
+    GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
+    GRN_OR_CLEANUP(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
+    GRN_OR_CLEANUP(adopt_regulators(run, &net, err));
     grn_selection whole = selection_of(&run->options, SIZE_MAX);
-    GRN_TRY(format == MATRIX_FORMAT
-                ? export_matrix(run, &net, &whole, &out, err)
-                : export_edges(run, &net, (grn_export_format)format, &out, err));
+    GRN_OR_CLEANUP(format == MATRIX_FORMAT
+                       ? export_matrix(run, &net, &whole, &out, err)
+                       : export_edges(run, &net, (grn_export_format)format, &out, err));
     status = output_commit(run, &out, err);
 cleanup:
     output_discard(&out);

@@ -60,11 +60,11 @@ static grn_status mim_from_data(job *run, infer_job *work, grn_error *err)
 {
     const char *path = run->options.operands[0];
     inference *inferred = &work->inference;
-    GRN_CHECK(input_load(run, path, &work->in, err));
+    GRN_OR_RETURN(input_load(run, path, &work->in, err));
     job_phase(run, "mim");
     grn_tiling tiling;
-    GRN_CHECK(gene_set_of_data(run, &work->in.data, path, &inferred->genes, err));
-    GRN_CHECK(inference_plan(run, &work->in.data, inferred, &tiling, err));
+    GRN_OR_RETURN(gene_set_of_data(run, &work->in.data, path, &inferred->genes, err));
+    GRN_OR_RETURN(inference_plan(run, &work->in.data, inferred, &tiling, err));
     matrix_needs needs = needs_of(run, &inferred->genes, tiling);
     needs.held_bytes = (double)grn_expression_bytes(&work->in.data);
     needs.other_bytes += estimate_bytes(&run->team, &inferred->mi);
@@ -72,13 +72,13 @@ static grn_status mim_from_data(job *run, infer_job *work, grn_error *err)
         needs.other_bytes +=
             SUBSAMPLE_SHARE * (needs.held_bytes + estimate_bytes(&run->team, &inferred->mi));
     if (run->options.given.bootstraps)
-        GRN_CHECK(check_subsample(work->in.data.n_samples, err));
+        GRN_OR_RETURN(check_subsample(work->in.data.n_samples, err));
     matrix_budget budget;
-    GRN_CHECK(budget_matrix(run, &needs, work->out.partial, &budget, err));
+    GRN_OR_RETURN(budget_matrix(run, &needs, work->out.partial, &budget, err));
     if (run->options.dry_run) {
         double seconds = 0;
-        JOB_CHECK(run,
-                  job_is_root(run) ? estimate_time(&inferred->mi, tiling, &seconds, err) : GRN_OK);
+        JOB_OR_RETURN(run, job_is_root(run) ? estimate_time(&inferred->mi, tiling, &seconds, err)
+                                            : GRN_OK);
         seconds *= budget.held == NOT_HELD && run->options.method == GRN_METHOD_CLR ? 2 : 1;
         seconds *= 1 + (run->options.given.fdr ? NULL_SHARE : 0);
         seconds =
@@ -86,15 +86,15 @@ static grn_status mim_from_data(job *run, infer_job *work, grn_error *err)
         print_resources(run, budget.bytes_per_node, seconds / run->team.size);
         return GRN_OK;
     }
-    GRN_CHECK(gene_set_begin_checkpoint(run, &inferred->genes, inferred->mi.key, err));
+    GRN_OR_RETURN(gene_set_begin_checkpoint(run, &inferred->genes, inferred->mi.key, err));
     return inference_estimate(run, inferred, tiling, budget.held, err);
 }
 
 static grn_status mim_from_file(job *run, infer_job *work, grn_error *err)
 {
     inference *inferred = &work->inference;
-    GRN_CHECK(mim_file_load(run, run->options.mim, &work->file, &inferred->genes, &inferred->matrix,
-                            err));
+    GRN_OR_RETURN(mim_file_load(run, run->options.mim, &work->file, &inferred->genes,
+                                &inferred->matrix, err));
     if (!run->options.dry_run)
         return gene_set_begin_checkpoint(run, &inferred->genes, work->file.hash, err);
     grn_tiling tiling = inferred->matrix.tiling;
@@ -124,7 +124,7 @@ static grn_status add_support(job *run, infer_job *work, holding held, grn_error
     if (values->given.fdr || values->given.min_score)
         limit = size_min(limit, work->best.n_edges);
     job_phase(run, "bootstraps");
-    GRN_CHECK(find_support(run, &work->inference, limit, held, &work->support, err));
+    GRN_OR_RETURN(find_support(run, &work->inference, limit, held, &work->support, err));
     net->layers[net->n_layers++] = (score_layer){"support", &work->support, INFINITY, 0};
     return GRN_OK;
 }
@@ -136,18 +136,18 @@ static grn_status make_network(job *run, infer_job *work, grn_error *err)
     network_scores *net = &inferred->net;
     holding layers_held = path_is_hdf5(values->output) ? HELD_BY_NODE : HELD_BY_RANK;
     job_phase(run, "network");
-    GRN_CHECK(inference_arrange(run, inferred, err));
+    GRN_OR_RETURN(inference_arrange(run, inferred, err));
     *net = (network_scores){&inferred->genes, &inferred->matrix, run->isa,
                             .has_signs = !values->mim || work->file.has_signs};
     if (values->given.fdr) {
         job_phase(run, "fdr");
-        GRN_CHECK(find_q_values(run, inferred, layers_held, &work->q, err));
+        GRN_OR_RETURN(find_q_values(run, inferred, layers_held, &work->q, err));
         net->layers[net->n_layers++] = (score_layer){"q_value", &work->q, (float)values->fdr, 1};
         job_phase(run, "network");
     }
-    GRN_CHECK(apply_method(run, net, 0, err));
+    GRN_OR_RETURN(apply_method(run, net, 0, err));
     job_phase(run, "rank");
-    GRN_CHECK(choose_edges(run, net, &work->best, err));
+    GRN_OR_RETURN(choose_edges(run, net, &work->best, err));
     return values->given.bootstraps ? add_support(run, work, layers_held, err) : GRN_OK;
 }
 
@@ -160,13 +160,13 @@ static grn_status do_infer(job *run, infer_job *work, grn_error *err)
                         "give either DATA or --mim FILE; usage: grapnel infer %s",
                         command_infer.usage);
     if (!values->dry_run)
-        GRN_CHECK(output_begin(run, values->output, &work->out, err));
+        GRN_OR_RETURN(output_begin(run, values->output, &work->out, err));
     if (method_needs_data(values))
         return infer_by_data_method(run, &work->out, err);
-    GRN_CHECK(values->mim ? mim_from_file(run, work, err) : mim_from_data(run, work, err));
+    GRN_OR_RETURN(values->mim ? mim_from_file(run, work, err) : mim_from_data(run, work, err));
     if (values->dry_run)
         return GRN_OK;
-    GRN_CHECK(make_network(run, work, err));
+    GRN_OR_RETURN(make_network(run, work, err));
     return write_network(run, &work->out, &inferred->net, &work->best,
                          reason_if_empty(run, &inferred->genes), err);
 }

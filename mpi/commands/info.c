@@ -77,7 +77,7 @@ static grn_status describe_result(hid_t file, cJSON *about, grn_error *err)
     double n_samples;
     if (!about->child) {
         cJSON_AddStringToObject(about, "format", "grapnel");
-        GRN_CHECK(add_stored_names(file, "genes", about, err));
+        GRN_OR_RETURN(add_stored_names(file, "genes", about, err));
         if (h5_number_attribute(file, "/", "n_samples", H5T_NATIVE_DOUBLE, 1, &n_samples))
             cJSON_AddNumberToObject(about, "samples", n_samples);
     }
@@ -85,7 +85,7 @@ static grn_status describe_result(hid_t file, cJSON *about, grn_error *err)
                  cJSON_AddObjectToObject(about, "datasets")) < 0 ||
         !cJSON_AddItemToObject(about, "attributes", h5_attributes(file)))
         return GRN_FAIL(err, GRN_ERR_INPUT, "the file is corrupt");
-    GRN_CHECK(add_stored_names(file, "notes", about, err));
+    GRN_OR_RETURN(add_stored_names(file, "notes", about, err));
     return add_stored_names(file, "warnings", about, err);
 }
 
@@ -112,8 +112,8 @@ static grn_status describe_edges(const char *path, cJSON *about, grn_error *err)
     grn_records records;
     grn_names genes = {0};
     size_t n_edges = 0;
-    GRN_TRY(input_open_text(path, GRN_TEXT_TABLE, &records, err));
-    GRN_TRY(grn_records_next(&records, err));
+    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &records, err));
+    GRN_OR_CLEANUP(grn_records_next(&records, err));
     if (records.n_fields < 3 || strcmp(records.fields[0].text, "source") != 0 ||
         strcmp(records.fields[1].text, "target") != 0)
         goto cleanup;
@@ -121,7 +121,7 @@ static grn_status describe_edges(const char *path, cJSON *about, grn_error *err)
         for (const grn_field *name = records.fields;
              name < records.fields + 2 && name < records.fields + records.n_fields; name++)
             if (grn_names_find(&genes, name->text, name->length) == GRN_NOT_FOUND)
-                GRN_TRY(grn_names_add(&genes, name->text, name->length, err));
+                GRN_OR_CLEANUP(grn_names_add(&genes, name->text, name->length, err));
     cJSON_AddStringToObject(about, "format", "edge list");
     cJSON_AddNumberToObject(about, "genes", (double)genes.count);
     cJSON_AddNumberToObject(about, "edges", (double)n_edges);
@@ -136,7 +136,7 @@ static grn_status describe(job *run, const char *path, cJSON *about, grn_error *
     if (input_is_hdf5(path))
         return describe_hdf5(run, path, about, err);
     if (input_is_file(path))
-        GRN_CHECK(describe_edges(path, about, err));
+        GRN_OR_RETURN(describe_edges(path, about, err));
     return about->child ? GRN_OK : describe_data(run, path, about, err);
 }
 

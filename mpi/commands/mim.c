@@ -1,4 +1,4 @@
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/input.h"
 #include "job/checkpoint.h"
 #include "job/resources.h"
@@ -44,15 +44,16 @@ static grn_status write_constant_genes(mim_job *work, grn_error *err)
 static grn_status write_result(job *run, mim_job *work, network_scores *values, grn_error *err)
 {
     job_record_count(run, "directed", 0);
-    GRN_CHECK(result_create(run, &work->out, work->genes.names, &work->file, err));
-    JOB_CHECK(run, write_constant_genes(work, err));
-    GRN_CHECK(write_score_datasets(run, &work->file, "mim", values, NULL, err));
+    GRN_OR_RETURN(result_create(run, &work->out, work->genes.names, &work->file, err));
+    JOB_OR_RETURN(run, write_constant_genes(work, err));
+    GRN_OR_RETURN(write_score_datasets(run, &work->file, "mim", values, NULL, err));
     if (grn_mim_has_missing(work->mi.mim)) {
-        GRN_CHECK(estimate_even_out(run, &work->mi, err));
-        GRN_CHECK(pair_matrix_fill(run, &work->matrix,
-                                   (tile_source){.compute = even_out_tile, .state = work}, err));
+        GRN_OR_RETURN(estimate_even_out(run, &work->mi, err));
+        GRN_OR_RETURN(pair_matrix_fill(
+            run, &work->matrix, (tile_source){.compute = even_out_tile, .state = work}, err));
         values->has_signs = false;
-        GRN_CHECK(write_score_datasets(run, &work->file, "mim_for_inference", values, NULL, err));
+        GRN_OR_RETURN(
+            write_score_datasets(run, &work->file, "mim_for_inference", values, NULL, err));
     }
     return result_finish(run, &work->file, err);
 }
@@ -62,14 +63,14 @@ static grn_status write_matrix(job *run, mim_job *work, grn_error *err)
     job_phase(run, "write");
     network_scores values = {&work->genes, &work->matrix, run->isa, .has_signs = true};
     if (path_is_hdf5(work->out.path)) {
-        GRN_CHECK(write_result(run, work, &values, err));
+        GRN_OR_RETURN(write_result(run, work, &values, err));
     } else {
         if (grn_mim_has_missing(work->mi.mim))
             grn_warn(&run->notes, "a text matrix cannot carry the correction for missing cells; to "
                                   "infer from it later, write .h5");
-        GRN_CHECK(write_score_table(run, &work->out, &values, err));
+        GRN_OR_RETURN(write_score_table(run, &work->out, &values, err));
     }
-    GRN_CHECK(output_commit(run, &work->out, err));
+    GRN_OR_RETURN(output_commit(run, &work->out, err));
     grn_note(&run->notes, "wrote the mutual information of %s genes to %s",
              grn_describe_count(work->genes.names->count).text, work->out.path);
     return GRN_OK;
@@ -79,11 +80,11 @@ static grn_status do_mim(job *run, mim_job *work, grn_error *err)
 {
     const options *values = &run->options;
     if (!values->dry_run)
-        GRN_CHECK(output_begin(run, values->output, &work->out, err));
-    GRN_CHECK(input_load(run, values->operands[0], &work->in, err));
+        GRN_OR_RETURN(output_begin(run, values->output, &work->out, err));
+    GRN_OR_RETURN(input_load(run, values->operands[0], &work->in, err));
     job_phase(run, "mim");
-    GRN_CHECK(gene_set_of_data(run, &work->in.data, values->operands[0], &work->genes, err));
-    GRN_CHECK(estimate_plan_by_options(run, &work->in.data, &work->genes, &work->mi, err));
+    GRN_OR_RETURN(gene_set_of_data(run, &work->in.data, values->operands[0], &work->genes, err));
+    GRN_OR_RETURN(estimate_plan_by_options(run, &work->in.data, &work->genes, &work->mi, err));
 
     double cells = (double)work->in.data.n_genes * (double)work->in.data.n_genes;
     bool is_text = values->output && !path_is_hdf5(values->output);
@@ -94,22 +95,22 @@ static grn_status do_mim(job *run, mim_job *work, grn_error *err)
                           .other_bytes = estimate_bytes(&run->team, &work->mi),
                           .output_bytes = cells * (is_text ? 2 : 5)};
     matrix_budget budget;
-    GRN_CHECK(budget_matrix(run, &needs, work->out.partial, &budget, err));
+    GRN_OR_RETURN(budget_matrix(run, &needs, work->out.partial, &budget, err));
     if (values->dry_run) {
         double seconds = 0;
-        JOB_CHECK(run, job_is_root(run) ? estimate_time(&work->mi, needs.tiling, &seconds, err)
-                                        : GRN_OK);
+        JOB_OR_RETURN(run, job_is_root(run) ? estimate_time(&work->mi, needs.tiling, &seconds, err)
+                                            : GRN_OK);
         print_resources(run, budget.bytes_per_node,
                         (seconds + cells * (is_text ? 50e-9 : 5e-9)) / run->team.size);
         return GRN_OK;
     }
 
-    GRN_CHECK(checkpoint_begin(run, values->output, work->mi.key, err));
-    GRN_CHECK(estimate_encode(run, &work->mi, err));
+    GRN_OR_RETURN(checkpoint_begin(run, values->output, work->mi.key, err));
+    GRN_OR_RETURN(estimate_encode(run, &work->mi, err));
     tile_source source = estimate_source(&work->mi);
-    GRN_CHECK(pair_matrix_create(run, needs.tiling, budget.held, source, &work->matrix, err));
+    GRN_OR_RETURN(pair_matrix_create(run, needs.tiling, budget.held, source, &work->matrix, err));
     estimate_warn_of_thin_pairs(run, &work->mi, &work->matrix);
-    GRN_CHECK(pair_matrix_fill(run, &work->matrix, source, err));
+    GRN_OR_RETURN(pair_matrix_fill(run, &work->matrix, source, err));
     return write_matrix(run, work, err);
 }
 

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/output.h"
 #include "results/excerpt.h"
 #include "results/figures.h"
@@ -46,7 +46,7 @@ static grn_status close_neighbourhood(network *net, grn_selection selection, exc
                                       grn_error *err)
 {
     bool *among = GRN_NEW(&net->pool, bool, net->genes.count);
-    GRN_CHECK(grn_pool_status(&net->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
     size_t n_own = chosen->part.count;
     for (size_t i = 0; i < n_own; i++) {
         among[chosen->part.edges[i].source] = among[chosen->part.edges[i].target] = true;
@@ -79,9 +79,9 @@ static grn_status choose_edges(job *run, network *net, size_t *focus, excerpt *c
     bool is_capped = selection.top > MOST_EDGES;
     selection.top = is_capped ? MOST_EDGES : selection.top;
     if (values->around)
-        GRN_CHECK(find_gene(net, values->around, &selection.around, err));
+        GRN_OR_RETURN(find_gene(net, values->around, &selection.around, err));
     *focus = selection.around;
-    GRN_CHECK(excerpt_take(net, &selection, false, chosen, err));
+    GRN_OR_RETURN(excerpt_take(net, &selection, false, chosen, err));
     if (chosen->cut && is_capped)
         grn_warn(&run->notes,
                  "only the best %s edges are drawn; export more for Cytoscape or Gephi",
@@ -100,12 +100,12 @@ static grn_status draw_network(job *run, grn_figure *figure, grn_error *err)
     excerpt chosen = {0};
     grn_arranger arrange;
     size_t focus;
-    GRN_TRY(load_arranger(&arrange, err));
-    GRN_TRY(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
-    GRN_TRY(adopt_regulators(run, &net, err));
-    GRN_TRY(choose_edges(run, &net, &focus, &chosen, err));
+    GRN_OR_CLEANUP(load_arranger(&arrange, err));
+    GRN_OR_CLEANUP(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
+    GRN_OR_CLEANUP(adopt_regulators(run, &net, err));
+    GRN_OR_CLEANUP(choose_edges(run, &net, &focus, &chosen, err));
     if (net.directed)
-        GRN_TRY(excerpt_doubt_directions(&net, &chosen, err));
+        GRN_OR_CLEANUP(excerpt_doubt_directions(&net, &chosen, err));
     status = grn_plot_network(figure, &chosen.part, focus, arrange, err);
 cleanup:
     excerpt_free(&chosen);
@@ -119,15 +119,15 @@ static grn_status draw_traces(job *run, grn_figure *figure, grn_error *err)
     const options *values = &run->options;
     network net = {0};
     grn_names labels = {0};
-    GRN_TRY(network_labels(values->operands, values->n_operands, &labels, err));
+    GRN_OR_CLEANUP(network_labels(values->operands, values->n_operands, &labels, err));
     for (size_t i = 0; i < labels.count; i++) {
         grn_chain_record record;
-        GRN_TRY(network_open(values->operands[i], AS_PREDICTION, NULL, &net, err));
-        GRN_TRY(read_chain_record(&net, &record, err));
+        GRN_OR_CLEANUP(network_open(values->operands[i], AS_PREDICTION, NULL, &net, err));
+        GRN_OR_CLEANUP(read_chain_record(&net, &record, err));
         if (record.n_points == 0)
-            GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT,
-                             "%s holds no traces; give an .h5 that a Markov chain of sample wrote",
-                             net.path));
+            GRN_OR_CLEANUP(GRN_FAIL(
+                err, GRN_ERR_INPUT,
+                "%s holds no traces; give an .h5 that a Markov chain of sample wrote", net.path));
         grn_plot_chains(figure, labels.count > 1 ? grn_names_at(&labels, i) : NULL, &record);
         network_close(&net);
     }
@@ -182,8 +182,8 @@ static grn_status choose_painter(const char *path, painter *paint, grn_error *er
 static grn_status write_figure(const grn_figure *figure, painter paint, output *out, grn_error *err)
 {
     FILE *stream;
-    GRN_CHECK(grn_figure_status(figure, err));
-    GRN_CHECK(output_stream(out, &stream, err));
+    GRN_OR_RETURN(grn_figure_status(figure, err));
+    GRN_OR_RETURN(output_stream(out, &stream, err));
     if (!paint) {
         grn_figure_write_svg(figure, stream);
         return GRN_OK;
@@ -199,13 +199,13 @@ static grn_status run_plot(job *run, grn_error *err)
     output out = {0};
     const figure_kind *kind;
     painter paint = NULL;
-    GRN_TRY(choose_kind(&run->options, &kind, err));
+    GRN_OR_CLEANUP(choose_kind(&run->options, &kind, err));
     run->options.operands++;
     run->options.n_operands--;
-    GRN_TRY(choose_painter(run->options.output, &paint, err));
-    GRN_TRY(output_begin(run, run->options.output, &out, err));
-    GRN_TRY(kind->draw(run, &figure, err));
-    GRN_TRY(write_figure(&figure, paint, &out, err));
+    GRN_OR_CLEANUP(choose_painter(run->options.output, &paint, err));
+    GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
+    GRN_OR_CLEANUP(kind->draw(run, &figure, err));
+    GRN_OR_CLEANUP(write_figure(&figure, paint, &out, err));
     status = output_commit(run, &out, err);
 cleanup:
     output_discard(&out);

@@ -1,13 +1,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/dataset.h"
-#include "grapnel/discretize.h"
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/input.h"
 #include "job/resources.h"
+#include "mi/discretize.h"
 #include "output/result.h"
 #include "output/table.h"
+#include "text/dataset.h"
 
 /* The rows to write, which are binned as they are asked for. */
 typedef struct {
@@ -100,9 +100,9 @@ static const char *first_heading(const job *run, const prepared *rows)
 static grn_status write_text(job *run, output *out, prepared *rows, grn_error *err)
 {
     const grn_expression *data = rows->data;
-    JOB_CHECK(run, job_is_root(run)
-                       ? table_write_header(out, first_heading(run, rows), &data->samples, err)
-                       : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run)
+                           ? table_write_header(out, first_heading(run, rows), &data->samples, err)
+                           : GRN_OK);
     table_lines lines = {.n_lines = data->n_genes,
                          .longest_line =
                              rows->names.longest + 1 + data->n_samples * (GRN_NUMBER_WIDTH + 1),
@@ -145,13 +145,13 @@ static grn_status write_hdf5(job *run, output *out, prepared *rows, span mine, g
                     scale == GRN_SCALE_LEVELS     ? "levels"
                     : scale == GRN_SCALE_PREPARED ? "prepared"
                                                   : "raw");
-    GRN_TRY(result_create(run, out, &data->genes, &file, err));
+    GRN_OR_CLEANUP(result_create(run, out, &data->genes, &file, err));
     result_write_names(&file, "samples", &data->samples);
     if (data->row_start && !rows->is_binned)
         write_sparse(&file, data);
     else
-        GRN_TRY(result_write_matrices(run, &file, &dense, err));
-    GRN_TRY(result_finish(run, &file, err));
+        GRN_OR_CLEANUP(result_write_matrices(run, &file, &dense, err));
+    GRN_OR_CLEANUP(result_finish(run, &file, err));
 cleanup:
     result_close(&file);
     return status;
@@ -171,16 +171,16 @@ static grn_status write_prepared(job *run, output *out, const grn_expression *da
                      .row = GRN_NEW(&pool, double, data->n_samples),
                      .separator = path_separator(out->path)};
     rows.names = table_fields_make(&pool, &data->genes, rows.separator);
-    JOB_TRY(run, grn_pool_status(&pool, err));
-    JOB_TRY(run, check_bins(&rows, mine, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, check_bins(&rows, mine, err));
     if (!rows.is_binned)
         cJSON_DeleteItemFromObjectCaseSensitive(run->record, "disc");
     else if (rows.binning.disc != GRN_DISC_NONE)
         job_record_count(run, "bins", (int64_t)rows.binning.bins);
     job_phase(run, "write");
-    GRN_TRY(path_is_hdf5(out->path) ? write_hdf5(run, out, &rows, mine, err)
-                                    : write_text(run, out, &rows, err));
-    GRN_TRY(output_commit(run, out, err));
+    GRN_OR_CLEANUP(path_is_hdf5(out->path) ? write_hdf5(run, out, &rows, mine, err)
+                                           : write_text(run, out, &rows, err));
+    GRN_OR_CLEANUP(output_commit(run, out, err));
     grn_note(&run->notes, "wrote %s", out->path);
 cleanup:
     grn_pool_free(&pool);
@@ -195,8 +195,8 @@ static grn_status run_prepare(job *run, grn_error *err)
     output out = {0};
     input in = {0};
     double start = MPI_Wtime();
-    GRN_TRY(output_begin(run, run->options.output, &out, err));
-    GRN_TRY(input_load(run, run->options.operands[0], &in, err));
+    GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
+    GRN_OR_CLEANUP(input_load(run, run->options.operands[0], &in, err));
     double n_cells = (double)in.data.n_genes * (double)in.data.n_samples;
     /* Writing takes about 50 ns for each number, and 2 for each zero. */
     double seconds = 5e-8 * (double)grn_expression_stored(&in.data) + 2e-9 * n_cells;
@@ -205,7 +205,7 @@ static grn_status run_prepare(job *run, grn_error *err)
             run, (double)grn_expression_bytes(&in.data) + RANK_BASE_BYTES * run->team.node_size,
             MPI_Wtime() - start + seconds);
     else
-        GRN_TRY(write_prepared(run, &out, &in.data, err));
+        GRN_OR_CLEANUP(write_prepared(run, &out, &in.data, err));
 cleanup:
     input_free(&in);
     output_discard(&out);

@@ -78,17 +78,17 @@ static grn_status make_plan(sweep *all, grn_error *err)
     job *run = all->run;
     char *text = NULL;
     size_t size = 0;
-    JOB_CHECK(run, job_is_root(run) ? task_find(&run->options, &all->task, err) : GRN_OK);
-    JOB_CHECK(run, job_is_root(run)
-                       ? json_read_text(run->options.operands[0], &all->pool, &text, &size, err)
-                       : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? task_find(&run->options, &all->task, err) : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run)
+                           ? json_read_text(run->options.operands[0], &all->pool, &text, &size, err)
+                           : GRN_OK);
     broadcast_bytes(&all->task, sizeof all->task, 0, run->team.all);
     broadcast_bytes(&size, sizeof size, 0, run->team.all);
     text = text ? text : GRN_NEW(&all->pool, char, size + 1);
-    JOB_CHECK(run, grn_pool_status(&all->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&all->pool, err));
     broadcast_bytes(text, size, 0, run->team.all);
-    JOB_CHECK(run, config_parse(&run->options, text, size, &all->plan.config, err));
-    JOB_CHECK(run, plan_make(&all->plan, err));
+    JOB_OR_RETURN(run, config_parse(&run->options, text, size, &all->plan.config, err));
+    JOB_OR_RETURN(run, plan_make(&all->plan, err));
     size_t n_runs = all->plan.n_runs;
     all->books = pool_text(&all->pool, "%s/.sweep", all->plan.config.output);
     all->cache = pool_text(&all->pool, "%s/%zu", all_caches(all), all->task.index + 1);
@@ -96,7 +96,7 @@ static grn_status make_plan(sweep *all, grn_error *err)
     all->is_mine = GRN_NEW(&all->pool, bool, n_runs);
     all->is_due = GRN_NEW(&all->pool, bool, n_runs);
     all->shares = GRN_NEW(&all->pool, bool, n_runs);
-    JOB_CHECK(run, grn_pool_status(&all->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&all->pool, err));
     return team_agree(&run->team, task_share(&all->plan, all->task, all->is_mine, err), err);
 }
 
@@ -104,16 +104,16 @@ static grn_status make_plan(sweep *all, grn_error *err)
 static grn_status claim_folder(sweep *all, int *locks, grn_error *err)
 {
     const char *own = pool_text(&all->pool, "~task%zu", all->task.index + 1);
-    GRN_CHECK(path_make_folder(all->books, err));
-    GRN_CHECK(books_lock(all, "~sweep", LOCK_NB | (all->task.count > 1 ? LOCK_SH : LOCK_EX),
-                         &locks[0], err));
-    GRN_CHECK(books_lock(all, own, LOCK_NB | LOCK_EX, &locks[1], err));
+    GRN_OR_RETURN(path_make_folder(all->books, err));
+    GRN_OR_RETURN(books_lock(all, "~sweep", LOCK_NB | (all->task.count > 1 ? LOCK_SH : LOCK_EX),
+                             &locks[0], err));
+    GRN_OR_RETURN(books_lock(all, own, LOCK_NB | LOCK_EX, &locks[1], err));
     return path_make_folder(all_caches(all), err);
 }
 
 static grn_status find_due(sweep *all, grn_error *err)
 {
-    GRN_CHECK(books_find_keys(all, err));
+    GRN_OR_RETURN(books_find_keys(all, err));
     size_t n_mine = 0, n_due = 0;
     for (size_t i = 0; i < all->plan.n_runs; i++) {
         receipt entry = all->is_mine[i] ? receipt_of_run(all, i) : (receipt){0};
@@ -133,9 +133,9 @@ static grn_status do_sweep(sweep *all, int *locks, grn_error *err)
 {
     job *run = all->run;
     bool is_root = job_is_root(run);
-    GRN_CHECK(make_plan(all, err));
-    JOB_CHECK(run, is_root && !run->options.dry_run ? claim_folder(all, locks, err) : GRN_OK);
-    JOB_CHECK(run, is_root ? find_due(all, err) : GRN_OK);
+    GRN_OR_RETURN(make_plan(all, err));
+    JOB_OR_RETURN(run, is_root && !run->options.dry_run ? claim_folder(all, locks, err) : GRN_OK);
+    JOB_OR_RETURN(run, is_root ? find_due(all, err) : GRN_OK);
     broadcast_bytes(all->keys, all->plan.n_runs * sizeof *all->keys, 0, run->team.all);
     broadcast_bytes(all->is_due, all->plan.n_runs * sizeof *all->is_due, 0, run->team.all);
     if (run->options.dry_run)

@@ -1,10 +1,10 @@
 #include <math.h>
 
+#include "bayes/exact.h"
 #include "bayes/guide.h"
 #include "bayes/posterior.h"
 #include "bayes/saving.h"
-#include "grapnel/bayes_exact.h"
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "job/checkpoint.h"
 #include "job/resources.h"
 
@@ -77,8 +77,8 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
     const grn_table *table = &work->scores.table;
     if (work->model.data.n_missing > 0)
         return guide_build(run, &work->model, &work->settings, &work->scores, err);
-    GRN_CHECK(score_table_build(run, &work->model.space, &work->model.data, 1,
-                                &work->settings.screen, &work->scores, err));
+    GRN_OR_RETURN(score_table_build(run, &work->model.space, &work->model.data, 1,
+                                    &work->settings.screen, &work->scores, err));
     job_record_count(run, "families_scored", (int64_t)score_table_count(table->space));
     job_record_count(run, "families_kept", (int64_t)table->n_families);
     job_record_number(run, "pruning_bound", table->pruned);
@@ -96,13 +96,13 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
 
 static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
 {
-    GRN_CHECK(score_families(run, work, err));
+    GRN_OR_RETURN(score_families(run, work, err));
     if (work->settings.sampler == SAMPLER_EXACT)
         return posterior_solve(run, &work->model, &work->scores.table, &work->found, &work->pool,
                                err);
     job_phase(run, "start");
-    GRN_CHECK(ensemble_start(run, &work->settings, &work->scores, &work->chains, err));
-    GRN_CHECK(course_run(&work->chains, work->saved, &work->outcome, err));
+    GRN_OR_RETURN(ensemble_start(run, &work->settings, &work->scores, &work->chains, err));
+    GRN_OR_RETURN(course_run(&work->chains, work->saved, &work->outcome, err));
     return posterior_from_run(&work->model, &work->chains, &work->outcome, &work->found,
                               &work->pool, err);
 }
@@ -110,32 +110,32 @@ static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
 static grn_status sample(job *run, sample_job *work, grn_error *err)
 {
     const options *given = &run->options;
-    GRN_CHECK(settings_parse(run, &work->settings, err));
+    GRN_OR_RETURN(settings_parse(run, &work->settings, err));
     if (!given->dry_run)
-        GRN_CHECK(output_begin(run, given->output, &work->out, err));
+        GRN_OR_RETURN(output_begin(run, given->output, &work->out, err));
     if (!given->dry_run && given->local_scores)
-        GRN_CHECK(output_begin(run, given->local_scores, &work->local_scores, err));
-    GRN_CHECK(model_load(run, &work->model, err));
+        GRN_OR_RETURN(output_begin(run, given->local_scores, &work->local_scores, err));
+    GRN_OR_RETURN(model_load(run, &work->model, err));
     if (!given->dry_run) {
-        GRN_CHECK(checkpoint_begin(run, given->output, model_hash(&work->model), err));
-        GRN_CHECK(saving_read(run, &work->pool, &work->saved, &work->settings.n_replicas, err));
+        GRN_OR_RETURN(checkpoint_begin(run, given->output, model_hash(&work->model), err));
+        GRN_OR_RETURN(saving_read(run, &work->pool, &work->saved, &work->settings.n_replicas, err));
     }
-    GRN_CHECK(settings_resolve(run, &work->model.data, &work->settings, err));
-    GRN_CHECK(model_choose_space(run, &work->model, err));
-    GRN_CHECK(score_table_check_size(run, &work->model.space, err));
+    GRN_OR_RETURN(settings_resolve(run, &work->model.data, &work->settings, err));
+    GRN_OR_RETURN(model_choose_space(run, &work->model, err));
+    GRN_OR_RETURN(score_table_check_size(run, &work->model.space, err));
     announce(run, work);
     if (given->dry_run) {
         print_needs(run, work);
         return GRN_OK;
     }
 
-    GRN_CHECK(find_posterior(run, work, err));
+    GRN_OR_RETURN(find_posterior(run, work, err));
     grn_error verdict;
     grn_status status = posterior_report(run, &work->found, &verdict);
-    GRN_CHECK(posterior_write(run, &work->found, &work->out, err));
-    GRN_CHECK(output_commit(run, &work->out, err));
+    GRN_OR_RETURN(posterior_write(run, &work->found, &work->out, err));
+    GRN_OR_RETURN(output_commit(run, &work->out, err));
     if (given->local_scores)
-        GRN_CHECK(output_commit(run, &work->local_scores, err));
+        GRN_OR_RETURN(output_commit(run, &work->local_scores, err));
     return status == GRN_OK ? GRN_OK : GRN_FAIL(err, status, "%s", verdict.message);
 }
 

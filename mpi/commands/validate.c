@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/table.h"
 #include "results/judging.h"
 
@@ -71,7 +71,7 @@ static grn_status write_json(const contest *all, FILE *stream, grn_error *err)
     fputs(all->count > 1 ? "{\"networks\":[\n" : "", stream);
     for (size_t i = 0; i < all->count; i++) {
         fputs(i ? ",\n" : "", stream);
-        GRN_CHECK(put_json(all, i, stream, err));
+        GRN_OR_RETURN(put_json(all, i, stream, err));
     }
     fputs(all->count > 1 ? "]}\n" : "\n", stream);
     return GRN_OK;
@@ -129,14 +129,14 @@ static grn_status run_validate(job *run, grn_error *err)
     contest all = {0};
     output out = {0};
     FILE *stream;
-    GRN_TRY(output_begin(run, run->options.output ? run->options.output : "-", &out, err));
-    GRN_TRY(contest_run(run, NULL, &all, err));
-    GRN_TRY(output_stream(&out, &stream, err));
+    GRN_OR_CLEANUP(output_begin(run, run->options.output ? run->options.output : "-", &out, err));
+    GRN_OR_CLEANUP(contest_run(run, NULL, &all, err));
+    GRN_OR_CLEANUP(output_stream(&out, &stream, err));
     char separator = path_separator(out.path);
     table_fields labels = table_fields_make(&all.pool, &all.labels, separator);
-    GRN_TRY(grn_pool_status(&all.pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&all.pool, err));
     if (run->options.json || path_has_extension(out.path, ".json"))
-        GRN_TRY(write_json(&all, stream, err));
+        GRN_OR_CLEANUP(write_json(&all, stream, err));
     else if (run->options.given.steps)
         write_confusions(run, &all, &labels, separator, stream);
     else

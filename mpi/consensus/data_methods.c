@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "consensus/consensus.h"
 #include "consensus/rank_workers.h"
-#include "grapnel/consensus.h"
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/input.h"
 #include "job/checkpoint.h"
 #include "job/resources.h"
@@ -32,8 +32,8 @@ static grn_status read_data(data_job *work, grn_error *err)
     job *run = work->run;
     const options *values = &run->options;
     gene_set *genes = &work->inference.genes;
-    GRN_CHECK(input_load(run, values->operands[0], &work->in, err));
-    GRN_CHECK(gene_set_of_data(run, &work->in.data, values->operands[0], genes, err));
+    GRN_OR_RETURN(input_load(run, values->operands[0], &work->in, err));
+    GRN_OR_RETURN(gene_set_of_data(run, &work->in.data, values->operands[0], genes, err));
     work->settings = (grn_consensus_settings){
         .list = {&work->in.data, genes->gene_at, genes->size},
         .n_regulators = genes->n_regulators,
@@ -78,7 +78,7 @@ static grn_status find_thin_pairs(data_job *work, grn_error *err)
 {
     job *run = work->run;
     size_t n = work->settings.list.n_genes;
-    JOB_CHECK(run, grn_thin_pairs_start(work->settings.list, &work->pool, &work->thin, err));
+    JOB_OR_RETURN(run, grn_thin_pairs_start(work->settings.list, &work->pool, &work->thin, err));
     span rows = span_part(n, run->team.rank, run->team.size);
     grn_tile block = {rows.begin, rows.end - rows.begin, rows.begin, n - rows.begin};
     warn_of_thin_pairs(run, grn_thin_pairs_clear(&work->thin, block, NULL, 0));
@@ -93,21 +93,23 @@ static grn_status by_partial_correlation(data_job *work, grn_error *err)
     size_t n = list.n_genes;
     matrix_needs needs = {.tiling = grn_tiling_of(n, n), .other_bytes = grn_partial_bytes(list)};
     matrix_budget budget;
-    GRN_CHECK(plan_memory(work, needs, &budget, err));
+    GRN_OR_RETURN(plan_memory(work, needs, &budget, err));
     if (run->options.dry_run) {
         /* From rates measured on one recent core. */
         double seconds = grn_partial_operations(list, n, n / 2) / 100e9 + 5e-9 * (double)(n * n);
         print_resources(run, budget.bytes_per_node, seconds / run->team.size);
         return GRN_OK;
     }
-    GRN_CHECK(
+    GRN_OR_RETURN(
         gene_set_begin_checkpoint(run, &inferred->genes, gene_set_hash(&inferred->genes), err));
     job_phase(run, "network");
-    GRN_CHECK(find_thin_pairs(work, err));
-    GRN_CHECK(grn_partial_fit(list, n, work->settings.shrinkage, &work->workers, &work->fit, err));
+    GRN_OR_RETURN(find_thin_pairs(work, err));
+    GRN_OR_RETURN(
+        grn_partial_fit(list, n, work->settings.shrinkage, &work->workers, &work->fit, err));
     tile_source source = {compute_partial_tile, .state = work, .task = "partial correlation"};
-    GRN_CHECK(pair_matrix_create(run, needs.tiling, budget.held, source, &inferred->matrix, err));
-    GRN_CHECK(pair_matrix_fill(run, &inferred->matrix, source, err));
+    GRN_OR_RETURN(
+        pair_matrix_create(run, needs.tiling, budget.held, source, &inferred->matrix, err));
+    GRN_OR_RETURN(pair_matrix_fill(run, &inferred->matrix, source, err));
     return scores_use_clr(run, &inferred->net, err);
 }
 
@@ -117,31 +119,33 @@ static grn_status by_consensus(data_job *work, grn_error *err)
     inference *inferred = &work->inference;
     /* In order of name, so that the sampler's draws do not depend on the order of the input. */
     gene_set_regulators_first(&inferred->genes, true);
-    GRN_CHECK(estimate_plan_by_options(run, &work->in.data, &inferred->genes, &inferred->mi, err));
+    GRN_OR_RETURN(
+        estimate_plan_by_options(run, &work->in.data, &inferred->genes, &inferred->mi, err));
     matrix_needs needs = {
         .tiling = grn_tiling_of(inferred->genes.size, work->settings.n_regulators),
         .needs_rows = true,
         .other_bytes =
             fmax(estimate_bytes(&run->team, &inferred->mi), grn_consensus_bytes(&work->settings))};
     matrix_budget budget;
-    GRN_CHECK(plan_memory(work, needs, &budget, err));
+    GRN_OR_RETURN(plan_memory(work, needs, &budget, err));
     if (run->options.dry_run) {
         double seconds = 0;
-        JOB_CHECK(run, job_is_root(run) ? estimate_time(&inferred->mi, needs.tiling, &seconds, err)
-                                        : GRN_OK);
+        JOB_OR_RETURN(run, job_is_root(run)
+                               ? estimate_time(&inferred->mi, needs.tiling, &seconds, err)
+                               : GRN_OK);
         print_resources(run, budget.bytes_per_node,
                         (seconds + grn_consensus_seconds(&work->settings)) / run->team.size);
         return GRN_OK;
     }
-    GRN_CHECK(gene_set_begin_checkpoint(run, &inferred->genes, inferred->mi.key, err));
+    GRN_OR_RETURN(gene_set_begin_checkpoint(run, &inferred->genes, inferred->mi.key, err));
     job_phase(run, "mim");
-    GRN_CHECK(inference_estimate(run, inferred, needs.tiling, HELD_BY_NODE, err));
+    GRN_OR_RETURN(inference_estimate(run, inferred, needs.tiling, HELD_BY_NODE, err));
     estimate_free(&inferred->mi);
     job_phase(run, "network");
     inferred->net.directed = true;
     float trust;
-    GRN_CHECK(grn_consensus_compute(&work->settings, &work->workers, inferred->matrix.values,
-                                    inferred->matrix.stride, &trust, err));
+    GRN_OR_RETURN(grn_consensus_compute(&work->settings, &work->workers, inferred->matrix.values,
+                                        inferred->matrix.stride, &trust, err));
     job_record_number(run, "trust", trust);
     grn_note(&run->notes, "trust in a model of few, observed parents: %.2f of 1%s", (double)trust,
              trust < 0.5F && !run->options.regulators
@@ -154,15 +158,15 @@ static grn_status infer(data_job *work, grn_error *err)
 {
     job *run = work->run;
     inference *inferred = &work->inference;
-    GRN_CHECK(read_data(work, err));
+    GRN_OR_RETURN(read_data(work, err));
     inferred->net =
         (network_scores){&inferred->genes, &inferred->matrix, run->isa, .has_signs = true};
-    GRN_CHECK(run->options.method == METHOD_PCOR ? by_partial_correlation(work, err)
-                                                 : by_consensus(work, err));
+    GRN_OR_RETURN(run->options.method == METHOD_PCOR ? by_partial_correlation(work, err)
+                                                     : by_consensus(work, err));
     if (run->options.dry_run)
         return GRN_OK;
     job_phase(run, "rank");
-    GRN_CHECK(choose_edges(run, &inferred->net, &work->best, err));
+    GRN_OR_RETURN(choose_edges(run, &inferred->net, &work->best, err));
     return write_network(run, work->out, &inferred->net, &work->best,
                          "no pair stands out from its genes' backgrounds, which need 3 genes", err);
 }

@@ -2,7 +2,7 @@
 #ifndef CONSENSUS_DATA_METHODS_H
 #define CONSENSUS_DATA_METHODS_H
 
-#include "grapnel/network.h"
+#include "network/network.h"
 #include "output/output.h"
 
 /* Their places among the choices of --method. */

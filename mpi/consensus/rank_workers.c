@@ -54,9 +54,9 @@ static grn_status agree(void *state, grn_status status, grn_error *err)
     rank_workers *ranks = state;
     job *run = ranks->run;
     progress_end(&ranks->meter);
-    JOB_CHECK(run, status);
+    JOB_OR_RETURN(run, status);
     bool stops = checkpoint_stop_requested();
-    JOB_CHECK(run, stops ? checkpoint_make_folder(run, err) : GRN_OK);
+    JOB_OR_RETURN(run, stops ? checkpoint_make_folder(run, err) : GRN_OK);
     return team_agree(&run->team, stops ? checkpoint_stopped(run, err) : GRN_OK, err);
 }
 

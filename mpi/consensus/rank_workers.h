@@ -2,7 +2,7 @@
 #ifndef CONSENSUS_RANK_WORKERS_H
 #define CONSENSUS_RANK_WORKERS_H
 
-#include "grapnel/workers.h"
+#include "consensus/workers.h"
 #include "job/progress.h"
 #include "parallel/shared.h"
 

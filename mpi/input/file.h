@@ -2,7 +2,7 @@
 #ifndef INPUT_FILE_H
 #define INPUT_FILE_H
 
-#include "grapnel/text.h"
+#include "text/text.h"
 
 /* A file, a pipe or "-", plain or gzipped. Close the records even after a failure. For a square
  * matrix, go on with grn_square_header and grn_square_rows. */

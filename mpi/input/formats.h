@@ -2,7 +2,7 @@
 #ifndef INPUT_FORMATS_H
 #define INPUT_FORMATS_H
 
-#include "grapnel/dataset.h"
+#include "text/dataset.h"
 
 /* h5ad, loom, 10x, or what `prepare` wrote. `layer` may be NULL. */
 grn_status read_hdf5(const char *path, const char *layer, const grn_reading *reading,

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/format.h"
+#include "core/pool.h"
 #include "grapnel/expression.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
 #include "input/h5_guard.h"
 
 /* No filter in use shrinks data more than MOST_COMPRESSION times. */
@@ -314,20 +314,20 @@ grn_status h5_read_names(hid_t file, const char *name, grn_names *names, grn_err
     grn_pool pool = {0};
     h5_array array;
     name_type as = {.type = -1};
-    GRN_TRY(h5_array_open(file, name, 1, &array, err));
+    GRN_OR_CLEANUP(h5_array_open(file, name, 1, &array, err));
     if (array.n_rows > GRN_LONGEST_AXIS)
-        GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT, "%s has more names than the limit of %s", name,
-                         grn_describe_count(GRN_LONGEST_AXIS).text));
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT, "%s has more names than the limit of %s", name,
+                                grn_describe_count(GRN_LONGEST_AXIS).text));
     as = name_type_of(&array);
     void *items = grn_pool_alloc(&pool, array.n_rows < BATCH ? array.n_rows : BATCH, as.size);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (size_t first = 0; first < array.n_rows; first += BATCH) {
         size_t count = array.n_rows - first < BATCH ? array.n_rows - first : BATCH;
         h5_guard_begin(file);
         status = h5_array_read(&array, first, count, as.type, items, err);
         h5_guard_end();
-        GRN_TRY(status);
-        GRN_TRY(add_names(as, items, count, names, err));
+        GRN_OR_CLEANUP(status);
+        GRN_OR_CLEANUP(add_names(as, items, count, names, err));
     }
 cleanup:
     H5Tclose(as.type);

@@ -1,9 +1,9 @@
 /* Until the final transposition, stored rows stand in for genes. */
 #include "input/h5_matrix.h"
 
-#include "grapnel/builder.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
+#include "core/format.h"
+#include "core/pool.h"
+#include "expression/builder.h"
 
 /* Whole chunks at a time, so that none is unpacked twice, unless they are very tall. */
 static size_t rows_per_read(const h5_array *array)
@@ -22,23 +22,24 @@ static grn_status read_dense(hid_t file, const char *name, const grn_reading *re
     grn_pool pool = {0};
     grn_builder builder = {.data = data, .max_bytes = reading->max_bytes};
     h5_array array;
-    GRN_TRY(h5_array_open(file, name, 2, &array, err));
+    GRN_OR_CLEANUP(h5_array_open(file, name, 2, &array, err));
     if (array.n_rows != data->genes.count || array.n_columns != data->n_samples)
-        GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT,
-                         "the shapes disagree: %s is %zu by %zu, but there are "
-                         "%zu by %zu names",
-                         name, array.n_rows, array.n_columns, data->genes.count, data->n_samples));
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT,
+                                "the shapes disagree: %s is %zu by %zu, but there are "
+                                "%zu by %zu names",
+                                name, array.n_rows, array.n_columns, data->genes.count,
+                                data->n_samples));
     size_t band = rows_per_read(&array), width = array.n_columns;
     double *rows = GRN_NEW(&pool, double, band *width);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (size_t first = 0; first < array.n_rows; first += band) {
         size_t count = array.n_rows - first < band ? array.n_rows - first : band;
-        GRN_TRY(h5_array_read(&array, first, count, H5T_NATIVE_DOUBLE, rows, err));
+        GRN_OR_CLEANUP(h5_array_read(&array, first, count, H5T_NATIVE_DOUBLE, rows, err));
         for (size_t row = 0; row < count; row++)
-            GRN_TRY(
+            GRN_OR_CLEANUP(
                 grn_builder_add(&builder, (grn_gene_cells){width, rows + row * width, NULL}, err));
     }
-    GRN_TRY(grn_builder_finish(&builder, err));
+    GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
 cleanup:
     h5_array_close(&array);
     grn_pool_free(&pool);
@@ -66,15 +67,15 @@ static grn_status check_lengths(const h5_array *parts, size_t n_rows, grn_error 
 static grn_status read_parts(const h5_array *parts, const grn_expression *data, grn_error *err)
 {
     size_t count = parts[VALUES].n_rows;
-    GRN_CHECK(h5_array_read(&parts[STARTS], 0, data->n_genes + 1, H5T_NATIVE_INT64, data->row_start,
-                            err));
+    GRN_OR_RETURN(h5_array_read(&parts[STARTS], 0, data->n_genes + 1, H5T_NATIVE_INT64,
+                                data->row_start, err));
     bool rises = data->row_start[0] == 0 && data->row_start[data->n_genes] == count;
     for (size_t row = 0; row < data->n_genes; row++)
         rises &= data->row_start[row] <= data->row_start[row + 1];
     if (!rises)
         return GRN_FAIL(err, GRN_ERR_INPUT, "corrupt: %s does not rise from 0 to the %zu entries",
                         parts[STARTS].name.text, count);
-    GRN_CHECK(h5_array_read(&parts[INDICES], 0, count, H5T_NATIVE_INT32, data->sample_of, err));
+    GRN_OR_RETURN(h5_array_read(&parts[INDICES], 0, count, H5T_NATIVE_INT32, data->sample_of, err));
     for (size_t i = 0; i < count; i++)
         if (data->sample_of[i] >= data->n_samples)
             return GRN_FAIL(err, GRN_ERR_INPUT,
@@ -90,11 +91,11 @@ static grn_status read_sparse(hid_t file, const char *name, const grn_reading *r
     grn_status status;
     h5_array parts[N_PARTS] = {0};
     for (int i = 0; i < N_PARTS; i++)
-        GRN_TRY(h5_array_open(file, h5_join(name, part_names[i]).text, 1, &parts[i], err));
+        GRN_OR_CLEANUP(h5_array_open(file, h5_join(name, part_names[i]).text, 1, &parts[i], err));
     data->n_genes = data->genes.count;
-    GRN_TRY(check_lengths(parts, data->n_genes, err));
-    GRN_TRY(grn_expression_reserve(data, parts[VALUES].n_rows, reading->max_bytes, err));
-    GRN_TRY(read_parts(parts, data, err));
+    GRN_OR_CLEANUP(check_lengths(parts, data->n_genes, err));
+    GRN_OR_CLEANUP(grn_expression_reserve(data, parts[VALUES].n_rows, reading->max_bytes, err));
+    GRN_OR_CLEANUP(read_parts(parts, data, err));
 cleanup:
     for (int i = 0; i < N_PARTS; i++)
         h5_array_close(&parts[i]);
@@ -114,8 +115,8 @@ grn_status h5_read_matrix(hid_t file, const char *name, bool by_gene, const grn_
     }
     data->n_samples = data->samples.count;
     bool is_sparse = h5_kind(file, name) == H5I_GROUP;
-    GRN_CHECK((is_sparse ? read_sparse : read_dense)(file, name, reading, data, err));
+    GRN_OR_RETURN((is_sparse ? read_sparse : read_dense)(file, name, reading, data, err));
     if (!by_gene)
-        GRN_CHECK(grn_expression_transpose(data, err));
+        GRN_OR_RETURN(grn_expression_transpose(data, err));
     return is_sparse ? grn_expression_tidy(data, err) : GRN_OK;
 }

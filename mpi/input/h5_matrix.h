@@ -2,8 +2,8 @@
 #ifndef INPUT_H5_MATRIX_H
 #define INPUT_H5_MATRIX_H
 
-#include "grapnel/dataset.h"
 #include "input/h5.h"
+#include "text/dataset.h"
 
 /* Reads a dataset, or a group that holds data, indices and indptr, into `data`, whose names are
  * already there and must fit. `by_gene` says whether a stored row, or a run of indptr, is a gene.

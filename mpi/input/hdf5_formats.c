@@ -1,7 +1,7 @@
 /* Where each HDF5 format keeps its names and its matrix. */
 #include <string.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "input/formats.h"
 #include "input/h5_matrix.h"
 #include "output/result.h"
@@ -64,14 +64,14 @@ static grn_status read_categorical(hid_t file, const char *group, grn_names *nam
     grn_pool pool = {0};
     grn_names categories = {0};
     h5_array array = {0};
-    GRN_TRY(h5_read_names(file, h5_join(group, "categories").text, &categories, err));
-    GRN_TRY(h5_array_open(file, h5_join(group, "codes").text, 1, &array, err));
+    GRN_OR_CLEANUP(h5_read_names(file, h5_join(group, "categories").text, &categories, err));
+    GRN_OR_CLEANUP(h5_array_open(file, h5_join(group, "codes").text, 1, &array, err));
     size_t count = array.n_rows <= GRN_LONGEST_AXIS ? array.n_rows : 0;
     uint32_t *codes = GRN_NEW(&pool, uint32_t, count);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(h5_array_read(&array, 0, count, H5T_NATIVE_INT32, codes, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(h5_array_read(&array, 0, count, H5T_NATIVE_INT32, codes, err));
     for (size_t i = 0; i < count; i++)
-        GRN_TRY(grn_names_add(
+        GRN_OR_CLEANUP(grn_names_add(
             names, codes[i] < categories.count ? grn_names_at(&categories, codes[i]) : "", SIZE_MAX,
             err));
 cleanup:
@@ -100,12 +100,12 @@ static grn_status read_h5ad(const hdf5_source *from, grn_error *err)
     grn_expression *data = &from->dataset->data;
     h5_text matrix;
     from->dataset->genes_in = GRN_GENES_IN_COLUMNS;
-    GRN_CHECK(find_layer(from, "X", &matrix, err));
+    GRN_OR_RETURN(find_layer(from, "X", &matrix, err));
     const char *genes = strcmp(matrix.text, "/raw/X") == 0   ? "/raw/var"
                         : strcmp(matrix.text, "/raw.X") == 0 ? "/raw.var"
                                                              : "/var";
-    GRN_CHECK(read_index(from->file, genes, &data->genes, err));
-    GRN_CHECK(read_index(from->file, "/obs", &data->samples, err));
+    GRN_OR_RETURN(read_index(from->file, genes, &data->genes, err));
+    GRN_OR_RETURN(read_index(from->file, "/obs", &data->samples, err));
     if (h5_kind(from->file, matrix.text) != H5I_GROUP)
         return read_matrix(from, matrix.text, false, err);
 
@@ -119,7 +119,7 @@ static grn_status read_h5ad(const hdf5_source *from, grn_error *err)
     int64_t shape[2];
     if (h5_number_attribute(from->file, matrix.text, is_old ? "h5sparse_shape" : "shape",
                             H5T_NATIVE_INT64, 2, shape))
-        GRN_CHECK(check_shape(matrix.text, shape, data->samples.count, data->genes.count, err));
+        GRN_OR_RETURN(check_shape(matrix.text, shape, data->samples.count, data->genes.count, err));
     return read_matrix(from, matrix.text, by_gene, err);
 }
 
@@ -140,18 +140,18 @@ static grn_status read_loom(const hdf5_source *from, grn_error *err)
     grn_expression *data = &from->dataset->data;
     h5_text matrix, genes = loom_attribute(from, "/row_attrs", gene_names);
     h5_text cells = loom_attribute(from, "/col_attrs", cell_names);
-    GRN_CHECK(find_layer(from, "matrix", &matrix, err));
+    GRN_OR_RETURN(find_layer(from, "matrix", &matrix, err));
     if (!*genes.text)
         return GRN_FAIL(err, GRN_ERR_INPUT, "no gene names: /row_attrs/Gene is missing");
-    GRN_CHECK(h5_read_names(from->file, genes.text, &data->genes, err));
+    GRN_OR_RETURN(h5_read_names(from->file, genes.text, &data->genes, err));
     if (*cells.text) {
-        GRN_CHECK(h5_read_names(from->file, cells.text, &data->samples, err));
+        GRN_OR_RETURN(h5_read_names(from->file, cells.text, &data->samples, err));
     } else {
         h5_array array;
         grn_status status = h5_array_open(from->file, matrix.text, 2, &array, err);
         h5_array_close(&array);
-        GRN_CHECK(status);
-        GRN_CHECK(grn_number_names(&data->samples, array.n_columns, err));
+        GRN_OR_RETURN(status);
+        GRN_OR_RETURN(grn_number_names(&data->samples, array.n_columns, err));
     }
     return read_matrix(from, matrix.text, true, err);
 }
@@ -167,15 +167,15 @@ static grn_status read_tenx_group(const hdf5_source *from, const char *group, gr
             kinds = h5_join(group, "features/feature_type");
     if (!has(from, symbols.text))
         symbols = h5_join(group, "gene_names");
-    GRN_TRY(h5_read_names(from->file, symbols.text, &data->genes, err));
-    GRN_TRY(h5_read_names(from->file, h5_join(group, "barcodes").text, &data->samples, err));
+    GRN_OR_CLEANUP(h5_read_names(from->file, symbols.text, &data->genes, err));
+    GRN_OR_CLEANUP(h5_read_names(from->file, h5_join(group, "barcodes").text, &data->samples, err));
     if (has(from, kinds.text))
-        GRN_TRY(h5_read_names(from->file, kinds.text, &types, err));
-    GRN_TRY(h5_array_open(from->file, h5_join(group, "shape").text, 1, &sizes, err));
-    GRN_TRY(h5_array_read(&sizes, 0, 2, H5T_NATIVE_INT64, shape, err));
-    GRN_TRY(check_shape(group, shape, data->genes.count, data->samples.count, err));
-    GRN_TRY(read_matrix(from, group, false, err));
-    GRN_TRY(tenx_keep_genes(&types, from->reading->notes, from->dataset, err));
+        GRN_OR_CLEANUP(h5_read_names(from->file, kinds.text, &types, err));
+    GRN_OR_CLEANUP(h5_array_open(from->file, h5_join(group, "shape").text, 1, &sizes, err));
+    GRN_OR_CLEANUP(h5_array_read(&sizes, 0, 2, H5T_NATIVE_INT64, shape, err));
+    GRN_OR_CLEANUP(check_shape(group, shape, data->genes.count, data->samples.count, err));
+    GRN_OR_CLEANUP(read_matrix(from, group, false, err));
+    GRN_OR_CLEANUP(tenx_keep_genes(&types, from->reading->notes, from->dataset, err));
 cleanup:
     h5_array_close(&sizes);
     grn_names_free(&types);
@@ -187,10 +187,10 @@ static grn_status read_tenx(const hdf5_source *from, grn_error *err)
 {
     grn_status status;
     grn_names groups = {0}, genomes = {0};
-    GRN_TRY(h5_list(from->file, "/", &groups, err));
+    GRN_OR_CLEANUP(h5_list(from->file, "/", &groups, err));
     for (size_t i = 0; i < groups.count; i++)
         if (has(from, h5_join(grn_names_at(&groups, i), "barcodes").text))
-            GRN_TRY(grn_names_add(&genomes, grn_names_at(&groups, i), SIZE_MAX, err));
+            GRN_OR_CLEANUP(grn_names_add(&genomes, grn_names_at(&groups, i), SIZE_MAX, err));
     size_t chosen = from->layer ? grn_names_find(&genomes, from->layer, SIZE_MAX) : 0;
     if (genomes.count == 0)
         status = GRN_FAIL(err, GRN_ERR_INPUT,
@@ -226,8 +226,8 @@ static grn_status read_prepared(const hdf5_source *from, grn_error *err)
         from->dataset->scale = GRN_SCALE_LEVELS;
     else if (strcmp(scale.text, "prepared") == 0)
         from->dataset->scale = GRN_SCALE_PREPARED;
-    GRN_CHECK(h5_read_names(from->file, "/genes", &from->dataset->data.genes, err));
-    GRN_CHECK(h5_read_names(from->file, "/samples", &from->dataset->data.samples, err));
+    GRN_OR_RETURN(h5_read_names(from->file, "/genes", &from->dataset->data.genes, err));
+    GRN_OR_RETURN(h5_read_names(from->file, "/samples", &from->dataset->data.samples, err));
     return read_matrix(from, "/expression", true, err);
 }
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/builder.h"
-#include "grapnel/filter.h"
-#include "grapnel/format.h"
+#include "core/format.h"
+#include "expression/builder.h"
+#include "expression/filter.h"
 #include "input/lists.h"
 #include "input/read.h"
 
@@ -103,13 +103,13 @@ static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
     const options *asked = &run->options;
     size_t n_read = data->n_genes;
     bool *keep = GRN_NEW(&pool, bool, n_read);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(check_shape(run, data, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(check_shape(run, data, err));
     if (survey->low > survey->high)
-        GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT, "every value is missing"));
-    GRN_TRY(check_options(asked, data, err));
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT, "every value is missing"));
+    GRN_OR_CLEANUP(check_options(asked, data, err));
     *transform = choose_transform(run, dataset, survey);
-    GRN_TRY(grn_merge_duplicates(data, (grn_duplicates)asked->duplicates, &run->notes, err));
+    GRN_OR_CLEANUP(grn_merge_duplicates(data, (grn_duplicates)asked->duplicates, &run->notes, err));
 
     memset(keep, true, n_read);
     if (asked->gene_list &&
@@ -117,15 +117,15 @@ static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
         path = NULL;
         goto cleanup;
     }
-    GRN_TRY(mark_detected(run, data, keep, err));
-    GRN_TRY(grn_transform_apply(data, survey, *transform, keep, (uint64_t)asked->seed, &run->notes,
-                                err));
+    GRN_OR_CLEANUP(mark_detected(run, data, keep, err));
+    GRN_OR_CLEANUP(grn_transform_apply(data, survey, *transform, keep, (uint64_t)asked->seed,
+                                       &run->notes, err));
     if (asked->given.top_variable)
-        GRN_TRY(grn_keep_most_variable(data, (size_t)asked->top_variable, err));
+        GRN_OR_CLEANUP(grn_keep_most_variable(data, (size_t)asked->top_variable, err));
     if (data->n_genes < n_read)
         grn_note(&run->notes, "kept %s of %s genes", grn_describe_count(data->n_genes).text,
                  grn_describe_count(n_read).text);
-    GRN_TRY(check_shape(run, data, err));
+    GRN_OR_CLEANUP(check_shape(run, data, err));
 cleanup:
     if (status != GRN_OK && path)
         grn_error_prefix(err, "%s", path);
@@ -138,19 +138,19 @@ static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
 {
     const grn_expression *data = &dataset->data;
     grn_survey survey;
-    GRN_CHECK(input_read(run, path, dataset, &survey, err));
+    GRN_OR_RETURN(input_read(run, path, dataset, &survey, err));
     describe(run, path, dataset, &survey);
     if (!dataset->fixes_orientation && run->options.genes_in == GRN_GENES_AUTO) {
         const char *lists[] = {run->options.gene_list, run->options.regulators};
         for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-            GRN_CHECK(lists_check_orientation(lists[i], &data->genes, &data->samples, err));
+            GRN_OR_RETURN(lists_check_orientation(lists[i], &data->genes, &data->samples, err));
     }
     found->hash = grn_expression_hash(data);
     found->genes_in = dataset->genes_in;
     snprintf(found->format, sizeof found->format, "%s", dataset->format);
 
     job_phase(run, "prepare");
-    GRN_CHECK(prepare(run, path, dataset, &survey, &found->transform, err));
+    GRN_OR_RETURN(prepare(run, path, dataset, &survey, &found->transform, err));
     found->n_genes = data->n_genes;
     found->n_samples = data->n_samples;
     found->n_stored = grn_expression_stored(data);
@@ -180,7 +180,7 @@ static grn_status share_cells(job *run, const findings *found, input *in, grn_er
                       found->is_sparse ? (found->n_genes + 1) * sizeof *data->row_start : 0,
                       found->is_sparse ? found->n_stored * sizeof *data->sample_of : 0};
     size_t bytes = sizes[0] + sizes[1] + sizes[2];
-    GRN_CHECK(shared_alloc(&run->team, bytes, "the data", &in->block, err));
+    GRN_OR_RETURN(shared_alloc(&run->team, bytes, "the data", &in->block, err));
     void *own[] = {data->values, data->row_start, data->sample_of}, *shared[3];
     char *next = in->block.data;
     for (size_t i = 0; i < 3; next += sizes[i++]) {
@@ -204,16 +204,16 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     job_phase(run, "read");
     grn_status status = job_is_root(run) ? load_on_root(run, path, &dataset, &found, err) : GRN_OK;
     *in = (input){.data = dataset.data};
-    JOB_CHECK(run, status);
+    JOB_OR_RETURN(run, status);
     broadcast_bytes(&found, sizeof found, 0, run->team.all);
     record(run, path, &found);
     in->transform = found.transform;
     in->data.n_genes = found.n_genes;
     in->data.n_samples = found.n_samples;
     in->data.is_levels = found.is_levels;
-    GRN_CHECK(team_broadcast_names(&run->team, &in->data.genes, err));
-    GRN_CHECK(team_broadcast_names(&run->team, &in->data.samples, err));
-    GRN_CHECK(team_broadcast_names(&run->team, &in->data.labels, err));
+    GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes, err));
+    GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.samples, err));
+    GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.labels, err));
     return run->team.size > 1 ? share_cells(run, &found, in, err) : GRN_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef INPUT_INPUT_H
 #define INPUT_INPUT_H
 
-#include "grapnel/transform.h"
+#include "expression/transform.h"
 #include "job/job.h"
 #include "parallel/shared.h"
 

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "grapnel/dataset.h"
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/file.h"
 #include "input/input.h"
+#include "text/dataset.h"
 
 typedef struct {
     size_t n_listed;
@@ -18,10 +18,10 @@ static grn_status match_file(const char *path, const grn_names *known, bool *is_
     grn_status status;
     grn_records records;
     grn_names list = {0};
-    GRN_TRY(input_open_text(path, GRN_TEXT_LIST, &records, err));
-    GRN_TRY(grn_read_list(&records, known, &list, err));
+    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_LIST, &records, err));
+    GRN_OR_CLEANUP(grn_read_list(&records, known, &list, err));
     outcome->n_listed = list.count;
-    GRN_TRY(grn_match_names(&list, known, is_listed, &outcome->match, err));
+    GRN_OR_CLEANUP(grn_match_names(&list, known, is_listed, &outcome->match, err));
 cleanup:
     grn_names_free(&list);
     grn_records_close(&records);
@@ -32,7 +32,7 @@ grn_status lists_mark(job *run, const char *name, const char *path, const grn_na
                       bool *is_listed, grn_error *err)
 {
     list_outcome found;
-    GRN_CHECK(match_file(path, genes, is_listed, &found, err));
+    GRN_OR_RETURN(match_file(path, genes, is_listed, &found, err));
     if (found.match.n_matched == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT,
                         "%s: none of the names given to --%s matches a gene; the list has %s, and "
@@ -60,11 +60,11 @@ grn_status lists_check_orientation(const char *path, const grn_names *genes,
     grn_pool pool = {0};
     list_outcome found;
     bool *unused = GRN_NEW(&pool, bool, genes->count + samples->count);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(match_file(path, genes, unused, &found, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(match_file(path, genes, unused, &found, err));
     if (found.match.n_matched > 0)
         goto cleanup;
-    GRN_TRY(match_file(path, samples, unused, &found, err));
+    GRN_OR_CLEANUP(match_file(path, samples, unused, &found, err));
     if (found.match.n_matched > 0)
         status = GRN_FAIL(err, GRN_ERR_INPUT,
                           "%s: these names match what was taken for the samples (%s), not the "
@@ -82,8 +82,9 @@ grn_status input_regulators(job *run, const grn_names *genes, bool *is_regulator
     memset(is_regulator, true, genes->count);
     if (!path)
         return GRN_OK;
-    JOB_CHECK(run, job_is_root(run) ? lists_mark(run, "regulators", path, genes, is_regulator, err)
-                                    : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run)
+                           ? lists_mark(run, "regulators", path, genes, is_regulator, err)
+                           : GRN_OK);
     broadcast_bytes(is_regulator, genes->count, 0, run->team.all);
     return GRN_OK;
 }

@@ -17,7 +17,7 @@ static grn_status read_any(const char *path, const char *layer, const grn_readin
     struct stat about;
     bool is_folder = stat(path, &about) == 0 && S_ISDIR(about.st_mode);
     if (is_folder)
-        GRN_CHECK(tenx_find_matrix(path, matrix, err));
+        GRN_OR_RETURN(tenx_find_matrix(path, matrix, err));
     grn_records records;
     grn_status status = input_open_text(is_folder ? matrix : path, GRN_TEXT_TABLE, &records, err);
     if (status == GRN_OK && layer)
@@ -68,7 +68,7 @@ grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_surv
                            .max_bytes = fmax(1, memory_available()),
                            .notes = &run->notes};
     *dataset = (grn_dataset){0};
-    GRN_CHECK(read_any(path, asked->layer, &reading, dataset, err));
+    GRN_OR_RETURN(read_any(path, asked->layer, &reading, dataset, err));
     if (reading.genes_in != GRN_GENES_AUTO && reading.genes_in != dataset->genes_in)
         return GRN_FAIL(err, GRN_ERR_USAGE,
                         "%s: --genes-in has no effect: this format has its genes in %s", path,
@@ -78,7 +78,7 @@ grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_surv
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: gene %zu has no name", path, nameless + 1);
     *survey = grn_survey_of(&dataset->data);
     if (isinf(survey->low) || isinf(survey->high))
-        GRN_CHECK(refuse_infinity(path, &dataset->data, err));
+        GRN_OR_RETURN(refuse_infinity(path, &dataset->data, err));
     settle_scale(dataset, survey);
     return GRN_OK;
 }

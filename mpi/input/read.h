@@ -2,8 +2,8 @@
 #ifndef INPUT_READ_H
 #define INPUT_READ_H
 
-#include "grapnel/dataset.h"
 #include "job/job.h"
+#include "text/dataset.h"
 
 /* Follows --genes-in and --layer, and settles the scale. Free dataset->data even after a failure.
  */

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "grapnel/builder.h"
-#include "grapnel/filter.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
+#include "core/format.h"
+#include "core/pool.h"
+#include "expression/builder.h"
+#include "expression/filter.h"
 #include "input/file.h"
 #include "input/formats.h"
 #include "output/output.h"
@@ -72,18 +72,18 @@ static grn_status read_names_beside(const char *matrix, const char *const *stems
     grn_status status;
     char path[PATH_MAX];
     grn_records records = {0};
-    GRN_TRY(find_beside(matrix, stems, path, err));
-    GRN_TRY(input_open_text(path, GRN_TEXT_LIST, &records, err));
+    GRN_OR_CLEANUP(find_beside(matrix, stems, path, err));
+    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_LIST, &records, err));
     while ((status = grn_records_next(&records, err)) == GRN_OK && records.n_fields) {
         const grn_field *name = records.fields;
         name += types && records.n_fields > 1 && name[1].length > 0;
         if (names->count == GRN_LONGEST_AXIS)
-            GRN_TRY(GRN_RECORD_FAIL(&records, err, "more names than the limit of %s",
-                                    grn_describe_count(GRN_LONGEST_AXIS).text));
-        GRN_TRY(grn_names_add(names, name->text, name->length, err));
+            GRN_OR_CLEANUP(GRN_RECORD_FAIL(&records, err, "more names than the limit of %s",
+                                           grn_describe_count(GRN_LONGEST_AXIS).text));
+        GRN_OR_CLEANUP(grn_names_add(names, name->text, name->length, err));
         if (types)
-            GRN_TRY(grn_names_add(types, records.n_fields > 2 ? records.fields[2].text : "",
-                                  SIZE_MAX, err));
+            GRN_OR_CLEANUP(grn_names_add(types, records.n_fields > 2 ? records.fields[2].text : "",
+                                         SIZE_MAX, err));
     }
 cleanup:
     grn_records_close(&records);
@@ -99,10 +99,11 @@ grn_status tenx_keep_genes(const grn_names *types, const grn_notes *notes, grn_d
     size_t n_others = 0;
     const char *other = "";
     bool *is_gene = GRN_NEW(&pool, bool, data->n_genes);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     if (types->count > 0 && types->count != data->n_genes)
-        GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT, "the shapes disagree: %zu types for %zu features",
-                         types->count, data->n_genes));
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT,
+                                "the shapes disagree: %zu types for %zu features", types->count,
+                                data->n_genes));
     for (size_t i = 0; i < data->n_genes; i++) {
         const char *type = types->count ? grn_names_at(types, i) : "";
         is_gene[i] = !*type || strcasecmp(type, "Gene Expression") == 0;
@@ -110,14 +111,14 @@ grn_status tenx_keep_genes(const grn_names *types, const grn_notes *notes, grn_d
         other = is_gene[i] ? other : type;
     }
     if (n_others == data->n_genes)
-        GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT,
-                         "no feature is of type Gene Expression; some are '%.60s'", other));
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT,
+                                "no feature is of type Gene Expression; some are '%.60s'", other));
     if (n_others > 0)
         grn_note(notes, "left out features that are not gene expression (%s in all), such as %.60s",
                  grn_describe_count(n_others).text, other);
     dataset->scale = GRN_SCALE_COUNTS;
-    GRN_TRY(grn_expression_rewrite(data, is_gene, NULL, NULL, err));
-    GRN_TRY(grn_make_unique(&data->genes, notes, err));
+    GRN_OR_CLEANUP(grn_expression_rewrite(data, is_gene, NULL, NULL, err));
+    GRN_OR_CLEANUP(grn_make_unique(&data->genes, notes, err));
 cleanup:
     grn_pool_free(&pool);
     return status;
@@ -130,9 +131,9 @@ grn_status tenx_read_matrix(grn_records *matrix, const grn_reading *reading, grn
     static const char *const barcodes[] = {"barcodes", NULL};
     grn_status status;
     grn_names types = {0};
-    GRN_TRY(read_names_beside(matrix->name, features, &dataset->data.genes, &types, err));
-    GRN_TRY(read_names_beside(matrix->name, barcodes, &dataset->data.samples, NULL, err));
-    GRN_TRY(grn_read_matrix_market(matrix, reading, dataset, err));
+    GRN_OR_CLEANUP(read_names_beside(matrix->name, features, &dataset->data.genes, &types, err));
+    GRN_OR_CLEANUP(read_names_beside(matrix->name, barcodes, &dataset->data.samples, NULL, err));
+    GRN_OR_CLEANUP(grn_read_matrix_market(matrix, reading, dataset, err));
     if ((status = tenx_keep_genes(&types, reading->notes, dataset, err)) != GRN_OK)
         grn_error_prefix(err, "%s", matrix->name);
 cleanup:

@@ -94,7 +94,7 @@ static grn_status read_whole(const job *run, const char *name, grn_pool *pool, v
                    XXH3_64bits(*data, *bytes) == checksum;
     }
     fclose(file);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     return is_whole ? GRN_OK : checkpoint_damaged(path.text, err);
 }
 
@@ -234,13 +234,13 @@ grn_status checkpoint_begin(job *run, const char *output_path, uint64_t inputs, 
         status = state->manifest ? look_at_folder(run, err)
                                  : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory");
     }
-    JOB_CHECK(run, status);
+    JOB_OR_RETURN(run, status);
     char *manifest = state->manifest;
     size_t size = manifest ? strlen(manifest) + 1 : 0;
     broadcast_bytes(state, sizeof *state, 0, run->team.all);
     broadcast_bytes(&size, sizeof size, 0, run->team.all);
     state->manifest = manifest ? manifest : malloc(size);
-    JOB_CHECK(run, state->manifest ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
+    JOB_OR_RETURN(run, state->manifest ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
     broadcast_bytes(state->manifest, size, 0, run->team.all);
     checkpoint_saved(run);
     return GRN_OK;
@@ -306,7 +306,7 @@ grn_status snapshot_save(job *run, const char *name, const void *data, size_t by
 {
     char full_name[NAME_ROOM];
     snapshot_name(run, name, full_name);
-    GRN_CHECK(checkpoint_make_folder(run, err));
+    GRN_OR_RETURN(checkpoint_make_folder(run, err));
     return write_whole(run, full_name, data, bytes, err);
 }
 

@@ -3,7 +3,7 @@
 #ifndef JOB_CHECKPOINT_H
 #define JOB_CHECKPOINT_H
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "job/job.h"
 
 enum { CHECKPOINT_FORMAT_VERSION = 1 };

@@ -82,7 +82,7 @@ static grn_status choose_isa(job *run, grn_error *err)
         if ((status = option_set(&run->options, row, from_environment, err)) != GRN_OK)
             grn_error_prefix(err, "GRAPNEL_KERNEL");
     }
-    JOB_CHECK(run, status);
+    JOB_OR_RETURN(run, status);
     int wanted = run->options.kernel == 0 ? best : run->options.kernel - 1;
     MPI_Bcast(&wanted, 1, MPI_INT, 0, run->team.all);
     run->isa = (grn_isa)wanted;
@@ -99,8 +99,8 @@ static grn_status run_on(job_context context, const command *chosen, const optio
     job run = {.context = context, .options = *values, .record = cJSON_CreateObject()};
     run.notes = (grn_notes){print_and_keep, &run};
     team_init(&run.team, comm);
-    JOB_TRY(&run, run.record ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
-    GRN_TRY(choose_isa(&run, err));
+    JOB_OR_CLEANUP(&run, run.record ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
+    GRN_OR_CLEANUP(choose_isa(&run, err));
     start_record(&run, chosen);
     status = team_agree(&run.team, chosen->run(&run, err), err);
     checkpoint_end(&run, status);

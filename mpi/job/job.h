@@ -68,9 +68,9 @@ void job_record_number(job *run, const char *key, double number);
 void job_record_count(job *run, const char *key, int64_t count);
 
 /* Collective, for a `status` and a `cleanup` label in scope: all ranks jump if any call failed. */
-#define JOB_TRY(run, call) GRN_TRY(team_agree(&(run)->team, (call), err))
+#define JOB_OR_CLEANUP(run, call) GRN_OR_CLEANUP(team_agree(&(run)->team, (call), err))
 /* The same, but all ranks return. */
-#define JOB_CHECK(run, call) GRN_CHECK(team_agree(&(run)->team, (call), err))
+#define JOB_OR_RETURN(run, call) GRN_OR_RETURN(team_agree(&(run)->team, (call), err))
 
 static inline bool job_is_root(const job *run)
 {

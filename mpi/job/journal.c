@@ -46,7 +46,7 @@ void journal_init(journal *log, job *run, const char *name, uint64_t key, bool r
 static grn_status scan_file(journal *log, const char *name, grn_error *err)
 {
     file_path path = path_of(log, name);
-    GRN_CHECK(grn_names_add(&log->files, name, SIZE_MAX, err));
+    GRN_OR_RETURN(grn_names_add(&log->files, name, SIZE_MAX, err));
     int file = open(path.text, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: %s", path.text, strerror(errno));
@@ -56,11 +56,11 @@ static grn_status scan_file(journal *log, const char *name, grn_error *err)
          offset += header.bytes) {
         offset += sizeof header;
         if (header.header_checksum != checksum_of(&header))
-            GRN_TRY(checkpoint_damaged(path.text, err));
+            GRN_OR_CLEANUP(checkpoint_damaged(path.text, err));
         if (offset + header.bytes > size)
             break;
-        GRN_TRY(grn_reserve(&log->records, &log->capacity, log->n_records + 1, sizeof *log->records,
-                            err));
+        GRN_OR_CLEANUP(grn_reserve(&log->records, &log->capacity, log->n_records + 1,
+                                   sizeof *log->records, err));
         log->records[log->n_records++] = (journal_record){{header.begin, header.end},
                                                           header.bytes,
                                                           header.checksum,
@@ -103,14 +103,14 @@ grn_status journal_scan(journal *log, grn_error *err)
 {
     job *run = log->run;
     /* Other nodes see what is synced; on one node, what is flushed. */
-    JOB_CHECK(run, run->team.n_nodes > 1 ? journal_sync(log, err) : GRN_OK);
+    JOB_OR_RETURN(run, run->team.n_nodes > 1 ? journal_sync(log, err) : GRN_OK);
     log->n_records = 0;
     grn_names_free(&log->files);
-    JOB_CHECK(run, job_is_root(run) ? scan_folder(log, err) : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? scan_folder(log, err) : GRN_OK);
     broadcast_bytes(&log->n_records, sizeof log->n_records, 0, run->team.all);
     if (log->n_records == 0)
         return GRN_OK;
-    JOB_CHECK(
+    JOB_OR_RETURN(
         run, grn_reserve(&log->records, &log->capacity, log->n_records, sizeof *log->records, err));
     broadcast_bytes(log->records, log->n_records * sizeof *log->records, 0, run->team.all);
     return team_broadcast_names(&run->team, &log->files, err);
@@ -142,7 +142,7 @@ grn_status journal_read(journal *log, const journal_record *record, const void *
                         grn_error *err)
 {
     file_path path = path_of(log, grn_names_at(&log->files, record->file));
-    GRN_CHECK(grn_reserve(&log->buffer, &log->buffer_size, record->bytes + 1, 1, err));
+    GRN_OR_RETURN(grn_reserve(&log->buffer, &log->buffer_size, record->bytes + 1, 1, err));
     FILE *file = fopen(path.text, "rb");
     if (!file)
         return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: %s", path.text, strerror(errno));
@@ -163,7 +163,7 @@ static grn_status cannot_write(const journal *log, grn_error *err)
 static grn_status open_own(journal *log, grn_error *err)
 {
     if (!journal_is_cache(log))
-        GRN_CHECK(checkpoint_make_folder(log->run, err));
+        GRN_OR_RETURN(checkpoint_make_folder(log->run, err));
     else if (mkdir(log->folder, 0777) != 0 && errno != EEXIST)
         return cannot_write(log, err);
     char name[NAME_MAX];
@@ -176,7 +176,7 @@ static grn_status open_own(journal *log, grn_error *err)
 grn_status journal_add(journal *log, span units, const void *payload, size_t bytes, grn_error *err)
 {
     if (!log->own)
-        GRN_CHECK(open_own(log, err));
+        GRN_OR_RETURN(open_own(log, err));
     record_header header = {units.begin, units.end, bytes, XXH3_64bits(payload, bytes), 0};
     header.header_checksum = checksum_of(&header);
     if (fwrite(&header, sizeof header, 1, log->own) != 1 ||

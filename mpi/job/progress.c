@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 progress progress_start(const job *run, const char *task)
 {

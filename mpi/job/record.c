@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 option_word option_key(const option *row)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "parallel/memory.h"
 
 double job_memory_left(const job *run, double held)

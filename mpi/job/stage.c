@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "job/checkpoint.h"
 #include "job/progress.h"
 
@@ -44,7 +44,7 @@ static grn_status restore_unit(const stage_state *at, size_t unit, grn_error *er
     if (!at->plan->restore || !record)
         return GRN_OK;
     const void *payload;
-    GRN_CHECK(journal_read(at->log, record, &payload, err));
+    GRN_OR_RETURN(journal_read(at->log, record, &payload, err));
     return at->plan->restore(at->plan->state, record, payload, err);
 }
 
@@ -56,7 +56,7 @@ static grn_status save_before(stage_state *at, size_t end, grn_error *err)
         for (; unit < end && at->units[unit] == UNSAVED; units.end = ++unit)
             at->units[unit] = SAVED;
         if (units.end > units.begin)
-            GRN_CHECK(at->plan->save(at->plan->state, at->log, units, err));
+            GRN_OR_RETURN(at->plan->save(at->plan->state, at->log, units, err));
     }
     at->first_unsaved = end;
     return GRN_OK;
@@ -64,8 +64,8 @@ static grn_status save_before(stage_state *at, size_t end, grn_error *err)
 
 static grn_status save_checkpoint(stage_state *at, size_t end, grn_error *err)
 {
-    GRN_CHECK(save_before(at, end, err));
-    GRN_CHECK(journal_sync(at->log, err));
+    GRN_OR_RETURN(save_before(at, end, err));
+    GRN_OR_RETURN(journal_sync(at->log, err));
     at->has_saved = true;
     checkpoint_saved(at->run);
     return GRN_OK;
@@ -75,14 +75,14 @@ static grn_status do_unit(stage_state *at, size_t unit, grn_error *err)
 {
     if (at->log && at->units[unit] == SAVED) {
         /* Keeps the unsaved units in one run, for stages that save a running total. */
-        GRN_CHECK(save_before(at, unit, err));
+        GRN_OR_RETURN(save_before(at, unit, err));
         return restore_unit(at, unit, err);
     }
-    GRN_CHECK(at->plan->work(at->plan->state, unit, err));
+    GRN_OR_RETURN(at->plan->work(at->plan->state, unit, err));
     at->units[unit] = UNSAVED;
     if (!at->log || !checkpoint_due(at->run))
         return GRN_OK;
-    GRN_CHECK(save_checkpoint(at, unit + 1, err));
+    GRN_OR_RETURN(save_checkpoint(at, unit + 1, err));
     return checkpoint_stop_requested() ? checkpoint_stopped(at->run, err) : GRN_OK;
 }
 
@@ -122,10 +122,10 @@ grn_status stage_run(job *run, const stage *plan, journal *log, grn_error *err)
     grn_pool pool = {0};
     stage_state at = {run, plan, log, plan->step ? plan->step : 1,
                       .units = GRN_NEW(&pool, enum unit_state, plan->n_units)};
-    JOB_TRY(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     if (log && (run->options.resume || journal_is_cache(log))) {
-        GRN_TRY(journal_scan(log, err));
-        JOB_TRY(run, mark_saved_units(&at, err));
+        GRN_OR_CLEANUP(journal_scan(log, err));
+        JOB_OR_CLEANUP(run, mark_saved_units(&at, err));
     }
     clock_t started = clock();
     status = do_own_units(&at, err);

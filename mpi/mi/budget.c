@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "grapnel/edges.h"
-#include "grapnel/format.h"
+#include "core/edges.h"
+#include "core/format.h"
 #include "job/resources.h"
 #include "parallel/memory.h"
 

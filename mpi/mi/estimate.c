@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 static grn_mim_settings mim_settings_of(const job *run)
 {
@@ -17,7 +17,7 @@ static grn_mim_settings mim_settings_of(const job *run)
 grn_status gene_set_of_data(job *run, const grn_expression *data, const char *path, gene_set *genes,
                             grn_error *err)
 {
-    GRN_CHECK(gene_set_start(run, &data->genes, genes, err));
+    GRN_OR_RETURN(gene_set_start(run, &data->genes, genes, err));
     return gene_set_settle(run, genes, grn_varying_genes(data, genes->gene_at), path, err);
 }
 
@@ -41,7 +41,7 @@ grn_status estimate_plan(job *run, const grn_expression *data, const gene_set *g
                          const grn_mim_settings *settings, estimate *mi, grn_error *err)
 {
     *mi = (estimate){.data = data, .n_genes = genes->size};
-    JOB_CHECK(run, grn_mim_create(data, genes->gene_at, genes->size, settings, &mi->mim, err));
+    JOB_OR_RETURN(run, grn_mim_create(data, genes->gene_at, genes->size, settings, &mi->mim, err));
     uint64_t parts[] = {hash_of_data(&run->team, data), gene_set_hash(genes), data->n_samples,
                         grn_mim_settings_hash(mi->mim)};
     mi->key = XXH3_64bits(parts, sizeof parts);
@@ -52,7 +52,7 @@ grn_status estimate_plan_by_options(job *run, const grn_expression *data, const 
                                     estimate *mi, grn_error *err)
 {
     grn_mim_settings settings = mim_settings_of(run);
-    GRN_CHECK(estimate_plan(run, data, genes, &settings, mi, err));
+    GRN_OR_RETURN(estimate_plan(run, data, genes, &settings, mi, err));
     if (grn_mim_resolved(mi->mim)->bins > 0)
         job_record_count(run, "bins", (int64_t)grn_mim_resolved(mi->mim)->bins);
     return GRN_OK;
@@ -76,12 +76,12 @@ static size_t gene_at_part(const estimate *mi, int part, int parts)
 grn_status estimate_encode(job *run, estimate *mi, grn_error *err)
 {
     const team *ranks = &run->team;
-    GRN_CHECK(shared_alloc(ranks, grn_mim_encoding_offset(mi->mim, mi->n_genes), "the encoded data",
-                           &mi->encodings, err));
+    GRN_OR_RETURN(shared_alloc(ranks, grn_mim_encoding_offset(mi->mim, mi->n_genes),
+                               "the encoded data", &mi->encodings, err));
     grn_mim_attach(mi->mim, mi->encodings.data);
     size_t begin = gene_at_part(mi, ranks->rank, ranks->size);
     size_t end = gene_at_part(mi, ranks->rank + 1, ranks->size);
-    JOB_CHECK(run, grn_mim_encode(mi->mim, begin, end, err));
+    JOB_OR_RETURN(run, grn_mim_encode(mi->mim, begin, end, err));
     shared_exchange(
         ranks, &mi->encodings,
         (span){grn_mim_encoding_offset(mi->mim, begin), grn_mim_encoding_offset(mi->mim, end)});
@@ -128,10 +128,10 @@ grn_status estimate_time(estimate *mi, grn_tiling tiling, double *seconds, grn_e
     /* Offsets of later genes point past this block, but only the first tile's genes are used. */
     void *encodings = grn_pool_alloc(&pool, grn_mim_encoding_offset(mi->mim, tile.n_columns), 1);
     float *out = GRN_NEW(&pool, float, tile.n_rows *GRN_TILE_COLUMNS);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     grn_mim_attach(mi->mim, encodings);
     double start = MPI_Wtime();
-    GRN_TRY(grn_mim_encode(mi->mim, 0, tile.n_columns, err));
+    GRN_OR_CLEANUP(grn_mim_encode(mi->mim, 0, tile.n_columns, err));
     *seconds = (MPI_Wtime() - start) * (double)tiling.size / (double)tile.n_columns;
     /* A quick tile is timed again, now that its workspace has been touched. */
     double taken = 0;

@@ -3,8 +3,8 @@
 #ifndef MI_ESTIMATE_H
 #define MI_ESTIMATE_H
 
-#include "grapnel/mim.h"
 #include "mi/gene_set.h"
+#include "mi/mim.h"
 #include "mi/pair_matrix.h"
 
 /* Start from {0}. */

@@ -2,10 +2,10 @@
 
 #include <xxhash.h>
 
-#include "grapnel/format.h"
-#include "grapnel/mim.h"
+#include "core/format.h"
 #include "input/input.h"
 #include "job/checkpoint.h"
+#include "mi/mim.h"
 
 grn_status gene_set_start(job *run, const grn_names *names, gene_set *genes, grn_error *err)
 {
@@ -13,7 +13,7 @@ grn_status gene_set_start(job *run, const grn_names *names, gene_set *genes, grn
     genes->gene_at = GRN_NEW(&genes->pool, uint32_t, 2 * names->count); /* The rest is scratch. */
     genes->position_of = GRN_NEW(&genes->pool, uint32_t, names->count);
     genes->is_regulator = GRN_NEW(&genes->pool, bool, names->count);
-    JOB_CHECK(run, grn_pool_status(&genes->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&genes->pool, err));
     return input_regulators(run, names, genes->is_regulator, err);
 }
 

@@ -2,7 +2,7 @@
 #ifndef MI_GENE_SET_H
 #define MI_GENE_SET_H
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "job/job.h"
 
 #define NO_POSITION UINT32_MAX

@@ -30,10 +30,10 @@ grn_status inference_plan(job *run, const grn_expression *data, inference *work,
 grn_status inference_estimate(job *run, inference *work, grn_tiling tiling, holding held,
                               grn_error *err)
 {
-    GRN_CHECK(estimate_encode(run, &work->mi, err));
-    GRN_CHECK(estimate_even_out(run, &work->mi, err));
+    GRN_OR_RETURN(estimate_encode(run, &work->mi, err));
+    GRN_OR_RETURN(estimate_even_out(run, &work->mi, err));
     tile_source source = estimate_source(&work->mi);
-    GRN_CHECK(pair_matrix_create(run, tiling, held, source, &work->matrix, err));
+    GRN_OR_RETURN(pair_matrix_create(run, tiling, held, source, &work->matrix, err));
     estimate_warn_of_thin_pairs(run, &work->mi, &work->matrix);
     return pair_matrix_fill(run, &work->matrix, source, err);
 }
@@ -46,7 +46,7 @@ grn_status inference_arrange(job *run, inference *work, grn_error *err)
         return GRN_OK;
     uint32_t *was_at = GRN_NEW(&genes->pool, uint32_t, genes->names->count);
     uint32_t *from = GRN_NEW(&genes->pool, uint32_t, genes->size);
-    JOB_CHECK(run, grn_pool_status(&genes->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&genes->pool, err));
     memcpy(was_at, genes->position_of, genes->names->count * sizeof *was_at);
     gene_set_regulators_first(genes, breaks_ties(method));
     for (size_t at = 0; at < genes->size; at++)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/table.h"
 
 typedef struct {
@@ -25,7 +25,7 @@ static grn_status start_rows(job *run, row_maker *maker, grn_error *err)
     maker->gene_of_row = GRN_NEW(&maker->pool, uint32_t, count);
     maker->by_position = GRN_NEW(&maker->pool, float, count);
     maker->scores = GRN_NEW(&maker->pool, float, count);
-    JOB_CHECK(run, grn_pool_status(&maker->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&maker->pool, err));
     maker->in_input_order = true;
     for (uint32_t gene = 0; gene < count; gene++) {
         maker->in_input_order &= genes->position_of[gene] == gene;
@@ -93,7 +93,7 @@ grn_status write_score_datasets(job *run, result *file, const char *name, networ
 {
     grn_status status;
     row_maker maker = {.net = net, .best = best};
-    GRN_TRY(start_rows(run, &maker, err));
+    GRN_OR_CLEANUP(start_rows(run, &maker, err));
     result_matrices matrices = {.n_rows = maker.n_rows,
                                 .n_columns = maker.n_columns,
                                 .mine = span_part(maker.n_rows, run->team.rank, run->team.size),
@@ -104,7 +104,7 @@ grn_status write_score_datasets(job *run, result *file, const char *name, networ
         add_matrix(&matrices, net->layers[layer].name, H5T_NATIVE_FLOAT);
     if (net->has_signs)
         add_matrix(&matrices, "sign", H5T_NATIVE_INT8);
-    GRN_TRY(result_write_matrices(run, file, &matrices, err));
+    GRN_OR_CLEANUP(result_write_matrices(run, file, &matrices, err));
     status = pair_matrix_status(run, net->matrix, err);
 cleanup:
     grn_pool_free(&maker.pool);
@@ -132,15 +132,15 @@ grn_status write_score_table(job *run, output *out, network_scores *net, grn_err
     grn_status status;
     row_maker maker = {.net = net, .separator = path_separator(out->path)};
     maker.names = table_fields_make(&maker.pool, net->genes->names, maker.separator);
-    GRN_TRY(start_rows(run, &maker, err));
-    JOB_TRY(run,
-            job_is_root(run) ? table_write_header(out, "gene", net->genes->names, err) : GRN_OK);
+    GRN_OR_CLEANUP(start_rows(run, &maker, err));
+    JOB_OR_CLEANUP(run, job_is_root(run) ? table_write_header(out, "gene", net->genes->names, err)
+                                         : GRN_OK);
     table_lines lines = {.n_lines = maker.n_rows,
                          .longest_line =
                              maker.names.longest + 1 + maker.n_columns * GRN_NUMBER_WIDTH,
                          .format = format_rows,
                          .source = &maker};
-    GRN_TRY(table_write_lines(run, out, &lines, err));
+    GRN_OR_CLEANUP(table_write_lines(run, out, &lines, err));
     status = pair_matrix_status(run, net->matrix, err);
 cleanup:
     grn_pool_free(&maker.pool);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/file.h"
 #include "results/stored.h"
 
@@ -26,8 +26,8 @@ static grn_status open_file(reader *from, mim_file *file, grn_error *err)
 {
     from->is_stored = input_is_hdf5(from->path);
     if (!from->is_stored) {
-        GRN_CHECK(input_open_text(from->path, GRN_TEXT_TABLE, &from->text, err));
-        GRN_CHECK(grn_square_header(&from->text, &file->names, err));
+        GRN_OR_RETURN(input_open_text(from->path, GRN_TEXT_TABLE, &from->text, err));
+        GRN_OR_RETURN(grn_square_header(&from->text, &file->names, err));
         return file->names.count
                    ? GRN_OK
                    : GRN_FAIL(err, GRN_ERR_INPUT,
@@ -35,7 +35,7 @@ static grn_status open_file(reader *from, mim_file *file, grn_error *err)
                               "give expression data without --mim",
                               from->path);
     }
-    GRN_CHECK(network_open(from->path, AS_PREDICTION, NULL, &from->stored, err));
+    GRN_OR_RETURN(network_open(from->path, AS_PREDICTION, NULL, &from->stored, err));
     if (h5_kind(from->stored.file, "mim") != H5I_DATASET)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: holds no /mim; make one with 'grapnel mim'",
                         from->path);
@@ -81,7 +81,7 @@ static grn_status read_stored_row(reader *from, size_t row, int8_t *signs, grn_e
         grn_error_prefix(err, "%s", from->path);
         return status;
     }
-    GRN_CHECK(check_row(from, row, err));
+    GRN_OR_RETURN(check_row(from, row, err));
     for (size_t column = 0, size = from->names->count; column < size; column++)
         values[column] = copysignf(values[column], signs[column]);
     return GRN_OK;
@@ -92,15 +92,15 @@ static grn_status read_stored(reader *from, grn_error *err)
     network *stored = &from->stored;
     size_t size = from->names->count;
     int8_t *signs = GRN_NEW(&stored->pool, int8_t, size);
-    GRN_CHECK(grn_pool_status(&stored->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&stored->pool, err));
     if (h5_kind(stored->file, "mim_for_inference") == H5I_DATASET) {
         h5_array_close(&stored->scores);
-        GRN_CHECK(h5_array_open(stored->file, "mim_for_inference", 2, &stored->scores, err));
+        GRN_OR_RETURN(h5_array_open(stored->file, "mim_for_inference", 2, &stored->scores, err));
     }
     if (stored->scores.n_rows != size || stored->scores.n_columns != size)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the matrix is not square", from->path);
     for (size_t row = 0; row < size; row++)
-        GRN_CHECK(read_stored_row(from, row, signs, err));
+        GRN_OR_RETURN(read_stored_row(from, row, signs, err));
     return GRN_OK;
 }
 
@@ -165,10 +165,10 @@ static grn_status list_genes(reader *from, gene_set *genes, size_t *n_varying, g
 static grn_status read_matrix(job *run, reader *from, mim_file *file, grn_error *err)
 {
     const pair_matrix *matrix = from->matrix;
-    GRN_CHECK(from->is_stored
-                  ? read_stored(from, err)
-                  : grn_square_rows(&from->text, from->names, take_text_row, from, err));
-    GRN_CHECK(check_symmetry(from, err));
+    GRN_OR_RETURN(from->is_stored
+                      ? read_stored(from, err)
+                      : grn_square_rows(&from->text, from->names, take_text_row, from, err));
+    GRN_OR_RETURN(check_symmetry(from, err));
     for (size_t row = 0; row < from->names->count; row++)
         file->hash = XXH3_64bits_withSeed(matrix->values + row * matrix->stride + row,
                                           (from->names->count - row) * sizeof(float), file->hash);
@@ -193,18 +193,18 @@ grn_status mim_file_load(job *run, const char *path, mim_file *file, gene_set *g
     const team *ranks = &run->team;
     reader from = {.path = path, .names = &file->names, .matrix = matrix};
     job_phase(run, "read");
-    JOB_TRY(run, job_is_root(run) ? open_file(&from, file, err) : GRN_OK);
-    GRN_TRY(team_broadcast_names(ranks, &file->names, err));
-    GRN_TRY(gene_set_start(run, &file->names, genes, err));
+    JOB_OR_CLEANUP(run, job_is_root(run) ? open_file(&from, file, err) : GRN_OK);
+    GRN_OR_CLEANUP(team_broadcast_names(ranks, &file->names, err));
+    GRN_OR_CLEANUP(gene_set_start(run, &file->names, genes, err));
     size_t size = file->names.count, n_varying = 0;
-    GRN_TRY(pair_matrix_create(run, grn_tiling_of(size, size), HELD_BY_NODE, (tile_source){0},
-                               matrix, err));
-    JOB_TRY(run, job_is_root(run) ? read_matrix(run, &from, file, err) : GRN_OK);
-    JOB_TRY(run, job_is_root(run) ? list_genes(&from, genes, &n_varying, err) : GRN_OK);
+    GRN_OR_CLEANUP(pair_matrix_create(run, grn_tiling_of(size, size), HELD_BY_NODE,
+                                      (tile_source){0}, matrix, err));
+    JOB_OR_CLEANUP(run, job_is_root(run) ? read_matrix(run, &from, file, err) : GRN_OK);
+    JOB_OR_CLEANUP(run, job_is_root(run) ? list_genes(&from, genes, &n_varying, err) : GRN_OK);
     broadcast_bytes(&file->has_signs, sizeof file->has_signs, 0, ranks->all);
     broadcast_bytes(&n_varying, sizeof n_varying, 0, ranks->all);
     broadcast_bytes(genes->gene_at, size * sizeof *genes->gene_at, 0, ranks->all);
-    GRN_TRY(gene_set_settle(run, genes, n_varying, path, err));
+    GRN_OR_CLEANUP(gene_set_settle(run, genes, n_varying, path, err));
     matrix->mine = (span){0, job_is_root(run) ? matrix->tiling.n_tiles : 0};
     pair_matrix_complete(ranks, matrix);
     status = pair_matrix_rearrange(run, matrix, genes->gene_at, n_varying, n_varying, err);

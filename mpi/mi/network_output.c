@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/format.h"
 #include "core/sizes.h"
-#include "grapnel/format.h"
 #include "mi/matrix_output.h"
 #include "output/table.h"
 
@@ -16,7 +16,7 @@ grn_status choose_edges(job *run, network_scores *net, best_edges *best, grn_err
 {
     const options *values = &run->options;
     if (values->normalize) {
-        GRN_CHECK(scores_rank(run, net, 1, best, err));
+        GRN_OR_RETURN(scores_rank(run, net, 1, best, err));
         net->divisor = best->last.score;
         grn_ranking_free(&best->ranking);
     }
@@ -81,7 +81,7 @@ static grn_status write_list(job *run, output *out, const network_scores *net,
     column_writer writer = {.net = net};
     grn_edge *edges = job_is_root(run) ? best->ranking.edges : GRN_NEW(&pool, grn_edge, count);
     float *values = GRN_NEW(&pool, float, net->n_layers *count);
-    JOB_TRY(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     if (net->n_layers > 0)
         broadcast_bytes(edges, count * sizeof *edges, 0, run->team.all);
     for (size_t layer = 0; layer < net->n_layers; layer++, values += count) {
@@ -90,9 +90,9 @@ static grn_status write_list(job *run, output *out, const network_scores *net,
         headings[n_headings++] = net->layers[layer].name;
     }
     edge_columns columns = {headings, format_columns, &writer};
-    JOB_TRY(run, job_is_root(run)
-                     ? edge_list_write(out, net->genes->names, edges, count, &columns, err)
-                     : GRN_OK);
+    JOB_OR_CLEANUP(run, job_is_root(run)
+                            ? edge_list_write(out, net->genes->names, edges, count, &columns, err)
+                            : GRN_OK);
 cleanup:
     grn_pool_free(&pool);
     return status;
@@ -116,11 +116,11 @@ static grn_status write_result(job *run, output *out, network_scores *net, const
     grn_status status;
     result file = {0};
     job_record_count(run, "directed", net->directed);
-    GRN_TRY(result_create(run, out, net->genes->names, &file, err));
+    GRN_OR_CLEANUP(result_create(run, out, net->genes->names, &file, err));
     if (run->options.regulators)
-        JOB_TRY(run, write_regulators(&file, net->genes, err));
-    GRN_TRY(write_score_datasets(run, &file, "network", net,
-                                 output_is_cut(&run->options) ? best : NULL, err));
+        JOB_OR_CLEANUP(run, write_regulators(&file, net->genes, err));
+    GRN_OR_CLEANUP(write_score_datasets(run, &file, "network", net,
+                                        output_is_cut(&run->options) ? best : NULL, err));
     status = result_finish(run, &file, err);
 cleanup:
     result_close(&file);
@@ -147,9 +147,9 @@ grn_status write_network(job *run, output *out, network_scores *net, const best_
         grn_note(&run->notes, "cut to the best %s of %s edges; --top changes that",
                  grn_describe_count(best->ranking.limit).text,
                  grn_describe_count(best->n_edges).text);
-    GRN_CHECK(path_is_hdf5(out->path) ? write_result(run, out, net, best, err)
-                                      : write_list(run, out, net, best, err));
-    GRN_CHECK(output_commit(run, out, err));
+    GRN_OR_RETURN(path_is_hdf5(out->path) ? write_result(run, out, net, best, err)
+                                          : write_list(run, out, net, best, err));
+    GRN_OR_RETURN(output_commit(run, out, err));
     size_t count = was_cut ? best->ranking.limit : best->n_edges;
     grn_note(&run->notes, "wrote %s edge%s to %s", grn_describe_count(count).text,
              count == 1 ? "" : "s", out->path);

@@ -48,7 +48,7 @@ static grn_status save_tiles(void *state, journal *log, span indices, grn_error 
     (void)log;
     filling *fill = state;
     for (size_t i = indices.begin; fill->matrix->held != HELD_ON_DISK && i < indices.end; i++)
-        GRN_CHECK(add_record(fill, i, pair_matrix_tile(fill->matrix, i), err));
+        GRN_OR_RETURN(add_record(fill, i, pair_matrix_tile(fill->matrix, i), err));
     return GRN_OK;
 }
 
@@ -81,10 +81,10 @@ grn_status pair_matrix_fill(job *run, pair_matrix *matrix, tile_source source, g
                   .save = save_tiles,
                   .restore = on_disk ? NULL : restore_tile,
                   .state = &fill};
-    GRN_TRY(stage_run(run, &plan, is_logged ? &fill.log : NULL, err));
-    GRN_TRY(pair_matrix_status(run, matrix, err));
+    GRN_OR_CLEANUP(stage_run(run, &plan, is_logged ? &fill.log : NULL, err));
+    GRN_OR_CLEANUP(pair_matrix_status(run, matrix, err));
     if (on_disk) {
-        GRN_TRY(journal_scan(&fill.log, err));
+        GRN_OR_CLEANUP(journal_scan(&fill.log, err));
         journal earlier = matrix->disk;
         matrix->disk = fill.log;
         matrix->strip_row = SIZE_MAX;
@@ -113,7 +113,7 @@ grn_status pair_matrix_load(job *run, pair_matrix *matrix, const char *name, uin
                             grn_error *err)
 {
     journal_init(&matrix->disk, run, name, key, false);
-    GRN_CHECK(journal_scan(&matrix->disk, err));
+    GRN_OR_RETURN(journal_scan(&matrix->disk, err));
     for (size_t index = matrix->mine.begin; index < matrix->mine.end; index++)
         hold(matrix, index, pair_matrix_read(matrix, index));
     return pair_matrix_status(run, matrix, err);
@@ -189,7 +189,7 @@ grn_status pair_matrix_rearrange(job *run, pair_matrix *matrix, const uint32_t *
         in_place++;
     if (in_place < matrix->tiling.size) {
         float *spare = GRN_NEW(&matrix->pool, float, stride);
-        JOB_CHECK(run, grn_pool_status(&matrix->pool, err));
+        JOB_OR_RETURN(run, grn_pool_status(&matrix->pool, err));
         move_rows(matrix->values, stride, span_part(stride, ranks->node_rank, ranks->node_size),
                   from, n_rows, spare);
         shared_sync(ranks, &matrix->block);

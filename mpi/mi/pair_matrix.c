@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/sizes.h"
-#include "grapnel/network.h"
 #include "job/checkpoint.h"
+#include "network/network.h"
 
 /* An odd number of steps, so that a column does not fall in one cache set. */
 static size_t stride_for(size_t size)
@@ -77,7 +77,7 @@ grn_status pair_matrix_share_out(job *run, pair_matrix *matrix, grn_tiling tilin
     matrix->spare = GRN_NEW(pool, float, slot_size(&tiling));
     double *costs = GRN_NEW(pool, double, tiling.n_tiles);
     span *blocks = GRN_NEW(pool, span, (size_t)ranks->size);
-    JOB_CHECK(run, grn_pool_status(pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(pool, err));
     size_t index = 0;
     GRN_EACH_TILE (tile, &tiling) {
         if (tile.column == tile.row)
@@ -96,8 +96,8 @@ static grn_status make_room(job *run, pair_matrix *matrix, grn_error *err)
     holding held = matrix->held;
     grn_tiling tiling = matrix->tiling;
     if (held == HELD_BY_NODE) {
-        GRN_CHECK(shared_alloc(&run->team, tiling.n_rows * matrix->stride * sizeof(float),
-                               "the matrix of gene pairs", &matrix->block, err));
+        GRN_OR_RETURN(shared_alloc(&run->team, tiling.n_rows * matrix->stride * sizeof(float),
+                                   "the matrix of gene pairs", &matrix->block, err));
         matrix->values = matrix->block.data;
     } else if (held == HELD_BY_RANK) {
         matrix->values = GRN_NEW(&matrix->pool, float,
@@ -112,7 +112,7 @@ grn_status pair_matrix_create(job *run, grn_tiling tiling, holding held, tile_so
                               pair_matrix *matrix, grn_error *err)
 {
     *matrix = (pair_matrix){.held = held, .stride = stride_for(tiling.size), .source = source};
-    GRN_CHECK(pair_matrix_share_out(run, matrix, tiling, err));
+    GRN_OR_RETURN(pair_matrix_share_out(run, matrix, tiling, err));
     return make_room(run, matrix, err);
 }
 
@@ -120,7 +120,7 @@ grn_status pair_matrix_create_like(job *run, const pair_matrix *model, holding h
                                    pair_matrix *matrix, grn_error *err)
 {
     *matrix = (pair_matrix){.held = held, .stride = stride_for(model->tiling.size)};
-    GRN_CHECK(pair_matrix_share_out(run, matrix, model->tiling, err));
+    GRN_OR_RETURN(pair_matrix_share_out(run, matrix, model->tiling, err));
     matrix->mine = model->mine;
     return make_room(run, matrix, err);
 }

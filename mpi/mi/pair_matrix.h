@@ -3,7 +3,7 @@
 #ifndef MI_PAIR_MATRIX_H
 #define MI_PAIR_MATRIX_H
 
-#include "grapnel/tiling.h"
+#include "core/tiling.h"
 #include "job/journal.h"
 #include "parallel/shared.h"
 

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "grapnel/format.h"
-#include "grapnel/significance.h"
+#include "core/format.h"
 #include "job/stage.h"
 #include "mi/resampled.h"
+#include "mi/significance.h"
 
 typedef struct {
     inference *work;
@@ -36,7 +36,7 @@ static grn_status class_genes(job *run, testing *state, grn_error *err)
     grn_keyed *by_name = GRN_NEW(&state->pool, grn_keyed, 2 * size);
     uint32_t *priority = GRN_NEW(&state->pool, uint32_t, size);
     state->is_regulator = GRN_NEW(&state->pool, bool, size);
-    JOB_CHECK(run, grn_pool_status(&state->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&state->pool, err));
     span part = span_part(size, run->team.rank, run->team.size);
     for (size_t i = part.begin; i < part.end; i++)
         traits[genes->position_of[grn_mim_gene(mim, i)]] = grn_mim_traits(mim, i);
@@ -88,19 +88,19 @@ static grn_status count_null(job *run, testing *state, grn_error *err)
     size_t n_probes = state->test.n_probes;
     uint32_t *originals = GRN_NEW(&state->pool, uint32_t, n_probes);
     uint32_t *copies = GRN_NEW(&state->pool, uint32_t, n_probes);
-    JOB_CHECK(run, grn_pool_status(&state->pool, err));
+    JOB_OR_RETURN(run, grn_pool_status(&state->pool, err));
     for (uint32_t i = 0; i < n_probes; i++) {
         originals[i] = work->genes.gene_at[state->test.probes[i]];
         copies[i] = i;
     }
-    JOB_CHECK(run, grn_shuffle_init(&state->null.plan, work->mi.data, originals, n_probes,
-                                    (uint64_t)run->options.seed, err));
-    GRN_CHECK(resampled_encode(run, &state->null, &work->mi, copies, n_probes, err));
+    JOB_OR_RETURN(run, grn_shuffle_init(&state->null.plan, work->mi.data, originals, n_probes,
+                                        (uint64_t)run->options.seed, err));
+    GRN_OR_RETURN(resampled_encode(run, &state->null, &work->mi, copies, n_probes, err));
     grn_mim_borrow_null(state->null.mi.mim, work->mi.mim);
     state->null.mi.evens_out = work->mi.evens_out;
     pair_matrix *matrix = &state->null_matrix;
-    GRN_CHECK(pair_matrix_create(run, grn_tiling_of(n_probes, n_probes), NOT_HELD,
-                                 estimate_source(&state->null.mi), matrix, err));
+    GRN_OR_RETURN(pair_matrix_create(run, grn_tiling_of(n_probes, n_probes), NOT_HELD,
+                                     estimate_source(&state->null.mi), matrix, err));
     stage plan = {.task = "the null for --fdr",
                   .n_units = matrix->tiling.n_tiles,
                   .mine = matrix->mine,
@@ -125,17 +125,17 @@ static grn_status test_pairs(job *run, testing *state, holding held, pair_matrix
 {
     grn_significance *test = &state->test;
     pair_matrix *mim = &state->work->matrix;
-    GRN_CHECK(class_genes(run, state, err));
-    GRN_CHECK(count_null(run, state, err));
+    GRN_OR_RETURN(class_genes(run, state, err));
+    GRN_OR_RETURN(count_null(run, state, err));
     for (size_t index = mim->mine.begin; index < mim->mine.end; index++)
         count_tile(test, mim, index, test->class_of, state->is_regulator);
     reduce_in_place(test->counts, GRN_PAIR_KINDS * test->n_cells, MPI_UINT64_T, MPI_SUM,
                     run->team.all);
-    JOB_CHECK(run, grn_significance_adjust(test, err));
+    JOB_OR_RETURN(run, grn_significance_adjust(test, err));
     grn_note(&run->notes, "testing dependence against %s shuffled pairs, in %zu class%s of genes",
              grn_describe_count(test->n_probes * (test->n_probes - 1) / 2).text, test->n_classes,
              test->n_classes == 1 ? "" : "es");
-    GRN_CHECK(pair_matrix_create_like(run, mim, held, q, err));
+    GRN_OR_RETURN(pair_matrix_create_like(run, mim, held, q, err));
     return pair_matrix_fill(run, q, (tile_source){.compute = q_tile, .state = state}, err);
 }
 

@@ -47,7 +47,7 @@ static grn_status offer_run(edge_pass *pass, size_t row, size_t column, const fl
     size_t found = grn_find_scores(pass->net->isa, scores, count, floor, places, &pass->n_unsaved);
     pass->n_found += found;
     for (size_t i = 0; i < found; i++)
-        GRN_CHECK(grn_ranking_offer(
+        GRN_OR_RETURN(grn_ranking_offer(
             pass->ranking,
             scores_edge(pass->net, pass->ranking, row, column + places[i], scores[places[i]]),
             err));
@@ -64,7 +64,7 @@ static grn_status offer_mirror(edge_pass *pass, grn_tile tile, grn_error *err)
         size_t count = size_min(tile.n_rows, row - tile.row);
         scores_of(pass->net, row, tile.row, count, matrix->values + row * matrix->stride + tile.row,
                   NULL, scores);
-        GRN_CHECK(offer_run(pass, row, tile.row, scores, count, err));
+        GRN_OR_RETURN(offer_run(pass, row, tile.row, scores, count, err));
     }
     return GRN_OK;
 }
@@ -77,7 +77,8 @@ static grn_status offer_tile(void *state, size_t index, grn_error *err)
     for (size_t r = 0; r < open.tile.n_rows; r++) {
         size_t first = grn_tile_skipped(open.tile, r), count = open.tile.n_columns - first;
         score_run(pass->net, &open, r, first, count, scores);
-        GRN_CHECK(offer_run(pass, open.tile.row + r, open.tile.column + first, scores, count, err));
+        GRN_OR_RETURN(
+            offer_run(pass, open.tile.row + r, open.tile.column + first, scores, count, err));
     }
     return pass->net->directed ? offer_mirror(pass, open.tile, err) : GRN_OK;
 }
@@ -92,7 +93,7 @@ static grn_status save_edges(void *state, journal *log, span indices, grn_error 
     grn_status status;
     grn_pool pool = {0};
     grn_edge *record = GRN_NEW(&pool, grn_edge, ranking->count + 1);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     memcpy(record, &pass->n_unsaved, sizeof pass->n_unsaved);
     size_t count = 1;
     for (grn_edge *edge = ranking->edges; edge < ranking->edges + ranking->count; edge++) {
@@ -115,7 +116,7 @@ static grn_status restore_edges(void *state, const journal_record *record, const
     edge_pass *pass = state;
     pass->n_edges += *(const size_t *)payload;
     for (size_t i = 1; i < record->bytes / sizeof(grn_edge); i++)
-        GRN_CHECK(grn_ranking_offer(pass->ranking, ((const grn_edge *)payload)[i], err));
+        GRN_OR_RETURN(grn_ranking_offer(pass->ranking, ((const grn_edge *)payload)[i], err));
     return GRN_OK;
 }
 
@@ -218,19 +219,19 @@ grn_status scores_rank(job *run, network_scores *net, size_t limit, best_edges *
     edge_pass pass = {.net = net, .ranking = ranking, .floor = FLT_MIN};
     uint64_t *buckets = GRN_NEW(&pass.pool, uint64_t, (INT32_MAX >> BUCKET_SHIFT) + 1);
     *best = (best_edges){0};
-    JOB_TRY(run, grn_pool_status(&pass.pool, err));
-    JOB_TRY(run, grn_ranking_init(ranking, net->genes->names, limit, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pass.pool, err));
+    JOB_OR_CLEANUP(run, grn_ranking_init(ranking, net->genes->names, limit, err));
     holding held = net->matrix->held;
     if ((held == HELD_BY_NODE || held == HELD_BY_RANK) && limit != SIZE_MAX)
         pass.floor = guess_floor(&run->team, net, limit, buckets);
-    GRN_TRY(offer_all(run, &pass, err));
+    GRN_OR_CLEANUP(offer_all(run, &pass, err));
     if (pass.floor > FLT_MIN && pass.n_found < size_min(limit, pass.n_edges)) {
         pass.floor = FLT_MIN;
-        GRN_TRY(offer_all(run, &pass, err));
+        GRN_OR_CLEANUP(offer_all(run, &pass, err));
     }
     best->n_edges = pass.n_edges;
-    JOB_TRY(run, gather(&run->team, ranking, err));
-    JOB_TRY(run, job_is_root(run) ? grn_ranking_sort(ranking, err) : GRN_OK);
+    JOB_OR_CLEANUP(run, gather(&run->team, ranking, err));
+    JOB_OR_CLEANUP(run, job_is_root(run) ? grn_ranking_sort(ranking, err) : GRN_OK);
     if (job_is_root(run) && ranking->count > 0)
         best->last = ranking->edges[ranking->count - 1];
     broadcast_bytes(&best->last, sizeof best->last, 0, run->team.all);

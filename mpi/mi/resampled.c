@@ -4,11 +4,11 @@ static grn_status fill_copy(const team *ranks, resampled *copy, grn_error *err)
 {
     grn_resample *plan = &copy->plan;
     bool is_sparse = plan->copy.row_start != NULL;
-    GRN_CHECK(shared_alloc(ranks, plan->n_values * sizeof(double), "the resampled data",
-                           &copy->values, err));
+    GRN_OR_RETURN(shared_alloc(ranks, plan->n_values * sizeof(double), "the resampled data",
+                               &copy->values, err));
     if (is_sparse)
-        GRN_CHECK(shared_alloc(ranks, plan->n_values * sizeof(uint32_t), "the resampled data",
-                               &copy->samples, err));
+        GRN_OR_RETURN(shared_alloc(ranks, plan->n_values * sizeof(uint32_t), "the resampled data",
+                                   &copy->samples, err));
     plan->copy.values = copy->values.data;
     plan->copy.sample_of = copy->samples.data;
     span genes = span_part(plan->copy.n_genes, ranks->rank, ranks->size);
@@ -25,10 +25,10 @@ static grn_status fill_copy(const team *ranks, resampled *copy, grn_error *err)
 grn_status resampled_encode(job *run, resampled *copy, const estimate *original,
                             const uint32_t *genes, size_t n_genes, grn_error *err)
 {
-    GRN_CHECK(fill_copy(&run->team, copy, err));
+    GRN_OR_RETURN(fill_copy(&run->team, copy, err));
     copy->mi = (estimate){.data = &copy->plan.copy, .n_genes = n_genes};
-    JOB_CHECK(run, grn_mim_create(copy->mi.data, genes, n_genes, grn_mim_resolved(original->mim),
-                                  &copy->mi.mim, err));
+    JOB_OR_RETURN(run, grn_mim_create(copy->mi.data, genes, n_genes,
+                                      grn_mim_resolved(original->mim), &copy->mi.mim, err));
     return estimate_encode(run, &copy->mi, err);
 }
 

@@ -2,8 +2,8 @@
 #ifndef MI_RESAMPLED_H
 #define MI_RESAMPLED_H
 
-#include "grapnel/resample.h"
 #include "mi/estimate.h"
+#include "mi/resample.h"
 
 /* Start from {0}. */
 typedef struct {

@@ -32,7 +32,7 @@ static void add_to_total(background_pass *pass, const grn_row_moments *part)
 static grn_status save_moments(void *state, journal *log, span indices, grn_error *err)
 {
     background_pass *pass = state;
-    GRN_CHECK(journal_add(log, indices, pass->unsaved, pass->n_limbs * sizeof(int64_t), err));
+    GRN_OR_RETURN(journal_add(log, indices, pass->unsaved, pass->n_limbs * sizeof(int64_t), err));
     add_to_total(pass, pass->unsaved);
     memset(pass->unsaved, 0, pass->n_limbs * sizeof(int64_t));
     return GRN_OK;
@@ -61,7 +61,7 @@ grn_status scores_use_clr(job *run, network_scores *net, grn_error *err)
                             GRN_NEW(&pool, grn_row_moments, size), size * GRN_MOMENT_LIMBS};
     net->background =
         (grn_background){GRN_NEW(&net->pool, float, size), GRN_NEW(&net->pool, float, size)};
-    JOB_TRY(run, grn_pool_status(pool.refused_bytes > 0 ? &pool : &net->pool, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(pool.refused_bytes > 0 ? &pool : &net->pool, err));
     stage plan = {.task = recomputes ? "first pass, for the background" : NULL,
                   .n_units = matrix->tiling.n_tiles,
                   .mine = matrix->mine,
@@ -69,7 +69,7 @@ grn_status scores_use_clr(job *run, network_scores *net, grn_error *err)
                   .save = save_moments,
                   .restore = restore_moments,
                   .state = &pass};
-    GRN_TRY(stage_run(run, &plan, recomputes ? &log : NULL, err));
+    GRN_OR_CLEANUP(stage_run(run, &plan, recomputes ? &log : NULL, err));
     add_to_total(&pass, pass.unsaved);
     reduce_in_place(pass.total, pass.n_limbs, MPI_INT64_T, MPI_SUM, run->team.all);
     grn_clr_background(pass.total, size, net->background);

@@ -2,10 +2,10 @@
 #ifndef MI_SCORES_H
 #define MI_SCORES_H
 
-#include "grapnel/edges.h"
-#include "grapnel/network.h"
+#include "core/edges.h"
 #include "mi/gene_set.h"
 #include "mi/pair_matrix.h"
+#include "network/network.h"
 
 /* A further number for each pair. Its matrix is cut and shared out like the scores'. */
 typedef struct {

@@ -28,7 +28,7 @@ static grn_status drain(selection *state, grn_error *err)
 {
     for (size_t at = 0; at < state->used;) {
         const batch *done = (const batch *)(state->buffer + at);
-        GRN_CHECK(
+        GRN_OR_RETURN(
             journal_add(&state->log, (span){done->unit, done->unit + 1}, done, done->bytes, err));
         at += done->bytes;
     }
@@ -49,8 +49,8 @@ static grn_status run_batch(void *state_pointer, size_t unit, grn_error *err)
     const grn_tiling *tiling = &state->matrix->tiling;
     size_t most = sizeof(batch) + BATCH * tiling->n_rows * sizeof(grn_selected);
     if ((double)(state->used + most) > SELECTION_BUFFER_BYTES)
-        GRN_CHECK(drain(state, err));
-    GRN_CHECK(grn_reserve(&state->buffer, &state->capacity, state->used + most, 1, err));
+        GRN_OR_RETURN(drain(state, err));
+    GRN_OR_RETURN(grn_reserve(&state->buffer, &state->capacity, state->used + most, 1, err));
     batch *next = (batch *)(state->buffer + state->used);
     *next = (batch){.unit = unit};
     size_t count = grn_selector_run(state->selector, unit * BATCH,
@@ -74,7 +74,7 @@ static grn_status place_all(const team *ranks, selection *state, grn_error *err)
     span records = span_part(state->log.n_records, ranks->node_rank, ranks->node_size);
     for (size_t i = records.begin; i < records.end; i++) {
         const void *payload;
-        GRN_CHECK(journal_read(&state->log, &state->log.records[i], &payload, err));
+        GRN_OR_RETURN(journal_read(&state->log, &state->log.records[i], &payload, err));
         place_batch(state->matrix, payload);
     }
     return GRN_OK;
@@ -84,8 +84,8 @@ static grn_status replace_matrix(job *run, selection *state, grn_error *err)
 {
     const team *ranks = &run->team;
     pair_matrix *matrix = state->matrix;
-    JOB_CHECK(run, ranks->n_nodes > 1 ? drain(state, err) : GRN_OK);
-    GRN_CHECK(journal_scan(&state->log, err));
+    JOB_OR_RETURN(run, ranks->n_nodes > 1 ? drain(state, err) : GRN_OK);
+    GRN_OR_RETURN(journal_scan(&state->log, err));
     if (ranks->n_nodes > 1 && !journal_has_each(&state->log, divide_up(matrix->tiling.size, BATCH)))
         return GRN_FAIL(err, GRN_ERR_SYSTEM,
                         "%s: rank 0 cannot see what other nodes wrote here; put the output on a "
@@ -95,7 +95,7 @@ static grn_status replace_matrix(job *run, selection *state, grn_error *err)
     memset(matrix->values + rows.begin * matrix->stride, 0,
            (rows.end - rows.begin) * matrix->stride * sizeof(float));
     shared_sync(ranks, &matrix->block);
-    JOB_CHECK(run, place_all(ranks, state, err));
+    JOB_OR_RETURN(run, place_all(ranks, state, err));
     shared_sync(ranks, &matrix->block);
     /* A tile and its mirror image are touched by no other tile. */
     span tiles = span_part(matrix->tiling.n_tiles, ranks->node_rank, ranks->node_size);
@@ -118,7 +118,7 @@ grn_status select_network(job *run, const grn_network_settings *settings, pair_m
     journal_init(&state.log, run, "selection", round == 0 ? 0 : round + run->checkpoint.attempt,
                  false);
     grn_source_rows rows = {matrix->values, tiling->size, tiling->n_rows, matrix->stride};
-    JOB_TRY(run, grn_selector_create(settings, rows, &state.selector, err));
+    JOB_OR_CLEANUP(run, grn_selector_create(settings, rows, &state.selector, err));
     span sources = span_part(tiling->n_rows, ranks->rank, ranks->size);
     grn_selector_summarize(state.selector, sources.begin, sources.end);
     size_t bytes, n_units = divide_up(tiling->size, BATCH);
@@ -137,8 +137,8 @@ grn_status select_network(job *run, const grn_network_settings *settings, pair_m
                   .work = run_batch,
                   .save = save_batches,
                   .state = &state};
-    GRN_TRY(stage_run(run, &plan, round == 0 ? &state.log : NULL, err));
-    GRN_TRY(replace_matrix(run, &state, err));
+    GRN_OR_CLEANUP(stage_run(run, &plan, round == 0 ? &state.log : NULL, err));
+    GRN_OR_CLEANUP(replace_matrix(run, &state, err));
     if (round > 0)
         journal_remove(&state.log);
 cleanup:

@@ -2,8 +2,8 @@
 #ifndef MI_SELECTION_H
 #define MI_SELECTION_H
 
-#include "grapnel/network.h"
 #include "mi/pair_matrix.h"
+#include "network/network.h"
 
 /* What a rank keeps of its selections in memory. Beyond that they wait on disk, so that the
  * network never needs a second matrix. */

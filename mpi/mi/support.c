@@ -70,16 +70,17 @@ static grn_status run_round(job *run, rounds *at, grn_error *err)
     grn_status status;
     const gene_set *genes = &at->whole->genes;
     const grn_expression *data = at->whole->mi.data;
-    JOB_TRY(run, grn_subsample_init(&at->part.plan, data, subsample_size(data->n_samples),
-                                    (uint64_t)run->options.seed, at->n_done, err));
-    GRN_TRY(resampled_encode(run, &at->part, &at->whole->mi, genes->gene_at, genes->size, err));
-    GRN_TRY(estimate_even_out(run, &at->part.mi, err));
-    GRN_TRY(
+    JOB_OR_CLEANUP(run, grn_subsample_init(&at->part.plan, data, subsample_size(data->n_samples),
+                                           (uint64_t)run->options.seed, at->n_done, err));
+    GRN_OR_CLEANUP(
+        resampled_encode(run, &at->part, &at->whole->mi, genes->gene_at, genes->size, err));
+    GRN_OR_CLEANUP(estimate_even_out(run, &at->part.mi, err));
+    GRN_OR_CLEANUP(
         pair_matrix_fill(run, &at->matrix, (tile_source){.compute = round_tile, .state = at}, err));
     at->net = (network_scores){genes, &at->matrix, run->isa, .has_signs = false};
-    GRN_TRY(apply_method(run, &at->net, at->n_done + 1, err));
+    GRN_OR_CLEANUP(apply_method(run, &at->net, at->n_done + 1, err));
     if (at->limit != SIZE_MAX)
-        GRN_TRY(scores_rank(run, &at->net, at->limit, &at->best, err));
+        GRN_OR_CLEANUP(scores_rank(run, &at->net, at->limit, &at->best, err));
     count_edges(at);
     at->n_done++;
 cleanup:
@@ -94,10 +95,10 @@ static grn_status save_rounds(job *run, rounds *at, grn_error *err)
 {
     if (at->n_done == at->n_saved)
         return GRN_OK;
-    GRN_CHECK(pair_matrix_save(run, at->support, "support", at->n_done, err));
-    JOB_CHECK(run, job_is_root(run)
-                       ? snapshot_save(run, "rounds", &at->n_done, sizeof at->n_done, err)
-                       : GRN_OK);
+    GRN_OR_RETURN(pair_matrix_save(run, at->support, "support", at->n_done, err));
+    JOB_OR_RETURN(run, job_is_root(run)
+                           ? snapshot_save(run, "rounds", &at->n_done, sizeof at->n_done, err)
+                           : GRN_OK);
     journal earlier;
     journal_init(&earlier, run, "support", at->n_saved, false);
     journal_remove(&earlier);
@@ -116,9 +117,9 @@ static grn_status start_counts(job *run, rounds *at, grn_error *err)
 {
     void *saved = NULL;
     size_t bytes = 0;
-    JOB_CHECK(run, job_is_root(run)
-                       ? snapshot_load(run, "rounds", &at->matrix.pool, &saved, &bytes, err)
-                       : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run)
+                           ? snapshot_load(run, "rounds", &at->matrix.pool, &saved, &bytes, err)
+                           : GRN_OK);
     if (saved && bytes == sizeof at->n_done)
         memcpy(&at->n_done, saved, bytes);
     broadcast_bytes(&at->n_done, sizeof at->n_done, 0, run->team.all);
@@ -165,12 +166,12 @@ grn_status find_support(job *run, inference *work, size_t limit, holding held, p
     grn_status status;
     rounds at = {work, limit, support, .n_rounds = (double)run->options.bootstraps};
     bool selects = grn_method_selects(network_settings_of(run).method);
-    GRN_TRY(pair_matrix_create_like(run, &work->matrix, held, support, err));
-    GRN_TRY(pair_matrix_create_like(run, &work->matrix, selects ? HELD_BY_NODE : HELD_BY_RANK,
-                                    &at.matrix, err));
-    GRN_TRY(start_counts(run, &at, err));
+    GRN_OR_CLEANUP(pair_matrix_create_like(run, &work->matrix, held, support, err));
+    GRN_OR_CLEANUP(pair_matrix_create_like(run, &work->matrix,
+                                           selects ? HELD_BY_NODE : HELD_BY_RANK, &at.matrix, err));
+    GRN_OR_CLEANUP(start_counts(run, &at, err));
     if (limit > 0)
-        GRN_TRY(run_rounds(run, &at, err));
+        GRN_OR_CLEANUP(run_rounds(run, &at, err));
     status =
         pair_matrix_fill(run, support, (tile_source){.compute = share_tile, .state = &at}, err);
 cleanup:

@@ -128,7 +128,7 @@ static grn_status take_lock(output *out, grn_error *err)
 
 static grn_status open_partial(output *out, grn_error *err)
 {
-    GRN_CHECK(take_lock(out, err));
+    GRN_OR_RETURN(take_lock(out, err));
     memcpy(out->partial, out->lock_path, strlen(out->lock_path) - strlen(".lock"));
     replace_watched(NULL, out->partial);
     replace_watched(NULL, out->lock_path);
@@ -156,7 +156,7 @@ static grn_status open_on_root(const options *values, output *out, grn_error *er
     /* Follow a link, respect a read-only file, and keep the permissions that the user chose. */
     if (!realpath(out->path, out->final) || access(out->final, W_OK) != 0)
         return cannot_write(out, err);
-    GRN_CHECK(open_partial(out, err));
+    GRN_OR_RETURN(open_partial(out, err));
     fchmod(out->descriptor, present.st_mode & 0777);
     return GRN_OK;
 }
@@ -164,7 +164,7 @@ static grn_status open_on_root(const options *values, output *out, grn_error *er
 grn_status output_begin(job *run, const char *path, output *out, grn_error *err)
 {
     *out = (output){.path = path, .began = MPI_Wtime()};
-    JOB_CHECK(run, job_is_root(run) ? open_on_root(&run->options, out, err) : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? open_on_root(&run->options, out, err) : GRN_OK);
     broadcast_bytes(out->partial, sizeof out->partial, 0, run->team.all);
     return GRN_OK;
 }

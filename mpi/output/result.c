@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 /* Passes on an HDF5 identifier or status, noting a failure. HDF5 refuses the negative identifier
  * that a failure leaves, so a chain of calls needs one check at its end. */
@@ -157,7 +157,7 @@ static grn_status write_in_parallel(job *run, result *file, const result_matrice
                                     size_t strip_rows, void *const *strips, grn_error *err)
 {
     result_close(file);
-    GRN_CHECK(agree_on_file(run, file, err));
+    GRN_OR_RETURN(agree_on_file(run, file, err));
     bool together = suits_mpi_io(file->out->partial);
     for (int turn = 0; turn < (together ? 1 : run->team.size); turn++) {
         bool is_my_turn = together || turn == run->team.rank;
@@ -167,12 +167,12 @@ static grn_status write_in_parallel(job *run, result *file, const result_matrice
         hid_t handle =
             is_my_turn ? checked(file, H5Fopen(file->out->partial, H5F_ACC_RDWR, access)) : 0;
         H5Pclose(access);
-        GRN_CHECK(agree_on_file(run, file, err));
+        GRN_OR_RETURN(agree_on_file(run, file, err));
         if (is_my_turn) {
             write_my_rows(file, handle, matrices, strip_rows, strips);
             checked(file, H5Fclose(handle));
         }
-        GRN_CHECK(agree_on_file(run, file, err));
+        GRN_OR_RETURN(agree_on_file(run, file, err));
     }
     if (job_is_root(run))
         file->file = checked(file, H5Fopen(file->out->partial, H5F_ACC_RDWR, H5P_DEFAULT));
@@ -194,11 +194,11 @@ grn_status result_write_matrices(job *run, result *file, const result_matrices *
     }
     if (job_is_root(run))
         claim_room(file);
-    JOB_TRY(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     if (run->team.size == 1)
         write_my_rows(file, file->file, matrices, strip_rows, strips);
     else
-        GRN_TRY(write_in_parallel(run, file, matrices, strip_rows, strips, err));
+        GRN_OR_CLEANUP(write_in_parallel(run, file, matrices, strip_rows, strips, err));
     status = agree_on_file(run, file, err);
 cleanup:
     grn_pool_free(&pool);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 enum { BATCH_BYTES = 1 << 22 };
 
@@ -49,8 +49,8 @@ grn_status edge_list_write(output *out, const grn_names *genes, const grn_edge *
     char separator = path_separator(out->path);
     table_fields names = table_fields_make(&pool, genes, separator);
     char *buffer = GRN_NEW(&pool, char, FLUSH_BYTES + 2 * (names.longest + EDGE_COLUMNS_WIDTH));
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(output_stream(out, &stream, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(output_stream(out, &stream, err));
 
     fprintf(stream, "source%ctarget%cscore", separator, separator);
     for (const char *const *heading = columns->headings; *heading; heading++)
@@ -83,8 +83,8 @@ grn_status table_write_header(output *out, const char *corner, const grn_names *
     FILE *stream;
     char separator = path_separator(out->path);
     table_fields fields = table_fields_make(&pool, names, separator);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(output_stream(out, &stream, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(output_stream(out, &stream, err));
     fputs(corner, stream);
     for (size_t i = 0; i < names->count; i++) {
         fputc(separator, stream);
@@ -104,8 +104,8 @@ grn_status table_write_lines(job *run, output *out, const table_lines *lines, gr
     const team *ranks = &run->team;
     size_t batch = 1 + BATCH_BYTES / lines->longest_line;
     char *text = grn_pool_alloc(&pool, batch, lines->longest_line);
-    JOB_TRY(run, grn_pool_status(&pool, err));
-    JOB_TRY(run, job_is_root(run) ? output_stream(out, &stream, err) : GRN_OK);
+    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
+    JOB_OR_CLEANUP(run, job_is_root(run) ? output_stream(out, &stream, err) : GRN_OK);
 
     for (size_t begin = 0; begin < lines->n_lines; begin += batch) {
         int owner = (int)(begin / batch % (size_t)ranks->size);

@@ -2,8 +2,8 @@
 #ifndef OUTPUT_TABLE_H
 #define OUTPUT_TABLE_H
 
-#include "grapnel/edges.h"
-#include "grapnel/pool.h"
+#include "core/edges.h"
+#include "core/pool.h"
 #include "output/output.h"
 
 /* Names made ready for a table by grn_format_field, once rather than once per line. */

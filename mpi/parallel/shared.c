@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/format.h"
 #include "core/sizes.h"
-#include "grapnel/format.h"
 #include "parallel/memory.h"
 
 static const char *window_folder(void)
@@ -80,7 +80,7 @@ grn_status shared_alloc(const team *ranks, size_t bytes, const char *what, share
 {
     *block = (shared_block){0};
     grn_status status = ranks->node_rank == 0 ? check_room(ranks, bytes, what, err) : GRN_OK;
-    GRN_CHECK(team_agree(ranks, status, err));
+    GRN_OR_RETURN(team_agree(ranks, status, err));
     if (ranks->node_size > 1)
         return team_agree(ranks, open_window(ranks, bytes, what, block, err), err);
     block->data = grn_pool_alloc(&block->alone, bytes, 1);

@@ -2,7 +2,7 @@
 #ifndef PARALLEL_SHARED_H
 #define PARALLEL_SHARED_H
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "parallel/team.h"
 
 /* Start from {0}. */

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 /* Small enough that a library's own copy of a piece stays small too. */
 enum { PIECE_BYTES = 1 << 26, BYTES_TAG = 7001 };
@@ -109,7 +109,7 @@ grn_status team_broadcast_names(const team *ranks, grn_names *names, grn_error *
     size_t size = names->text_size;
     broadcast_bytes(&size, sizeof size, 0, ranks->all);
     char *text = ranks->rank == 0 ? names->text : GRN_NEW(&pool, char, size);
-    GRN_TRY(team_agree(ranks, grn_pool_status(&pool, err), err));
+    GRN_OR_CLEANUP(team_agree(ranks, grn_pool_status(&pool, err), err));
     broadcast_bytes(text, size, 0, ranks->all);
     if (ranks->rank != 0)
         for (size_t at = 0; at < size && status == GRN_OK; at += strlen(text + at) + 1)

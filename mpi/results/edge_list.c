@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/output.h"
 #include "results/readers.h"
 
@@ -139,15 +139,15 @@ static grn_status look_ahead(list *edges, opening *seen, grn_error *err)
     grn_records *records = edges->records;
     grn_names leading = {0};
     grn_records_mark(records);
-    GRN_TRY(grn_records_next(records, err));
+    GRN_OR_CLEANUP(grn_records_next(records, err));
     *seen = (opening){.first = outline_of(records),
                       .is_indented = records->n_fields > 2 && records->fields[0].length == 0};
     match_headings(edges, 0);
     for (size_t i = 0; i < 2; i++)
-        GRN_TRY(grn_names_add(&leading, grn_field_at(records, seen->is_indented + i).text, SIZE_MAX,
-                              err));
+        GRN_OR_CLEANUP(grn_names_add(&leading, grn_field_at(records, seen->is_indented + i).text,
+                                     SIZE_MAX, err));
     for (size_t count = 0; count < RECORDS_SEEN && records->n_fields; count++) {
-        GRN_TRY(grn_records_next(records, err));
+        GRN_OR_CLEANUP(grn_records_next(records, err));
         if (count == 0) {
             seen->second = outline_of(records);
             seen->has_index = seen->is_indented && grn_field_at(records, 0).length > 0;
@@ -167,7 +167,7 @@ cleanup:
 static grn_status find_columns(list *edges, network_role role, grn_error *err)
 {
     opening seen;
-    GRN_CHECK(look_ahead(edges, &seen, err));
+    GRN_OR_RETURN(look_ahead(edges, &seen, err));
     bool names_genes = edges->at[SOURCE] != GRN_NOT_FOUND && edges->at[TARGET] != GRN_NOT_FOUND;
     /* R writes row numbers under no heading. */
     size_t shift =
@@ -177,7 +177,7 @@ static grn_status find_columns(list *edges, network_role role, grn_error *err)
     bool has_header = names_genes || seen.has_index || over_numbers || shift;
     forget_columns(edges);
     if (has_header) {
-        GRN_CHECK(grn_records_next(edges->records, err));
+        GRN_OR_RETURN(grn_records_next(edges->records, err));
         match_headings(edges, shift);
     }
     if (!names_genes) {
@@ -242,10 +242,10 @@ static grn_status read_score(const list *edges, double *score, grn_error *err)
 static grn_status take_edge(list *edges, size_t target_at, grn_error *err)
 {
     grn_link link = {.score = 1};
-    GRN_CHECK(take_gene(edges, edges->at[SOURCE], &link.source, err));
-    GRN_CHECK(take_gene(edges, target_at, &link.target, err));
+    GRN_OR_RETURN(take_gene(edges, edges->at[SOURCE], &link.source, err));
+    GRN_OR_RETURN(take_gene(edges, target_at, &link.target, err));
     if (edges->at[SCORE] != GRN_NOT_FOUND)
-        GRN_CHECK(read_score(edges, &link.score, err));
+        GRN_OR_RETURN(read_score(edges, &link.score, err));
     if (isnan(link.score)) {
         edges->n_unscored++;
         return GRN_OK;
@@ -268,7 +268,7 @@ static grn_status take_line(list *edges, grn_error *err)
     if (!edges->is_sif)
         return take_edge(edges, edges->at[TARGET], err);
     for (size_t i = edges->at[TARGET]; i < edges->records->n_fields; i++)
-        GRN_CHECK(take_edge(edges, i, err));
+        GRN_OR_RETURN(take_edge(edges, i, err));
     return GRN_OK;
 }
 
@@ -301,11 +301,11 @@ grn_status read_edge_list(grn_records *records, network_role role, const grn_not
         edges.at[SIGN] = 1;
         edges.at[TARGET] = 2;
     } else {
-        GRN_CHECK(find_columns(&edges, role, err));
+        GRN_OR_RETURN(find_columns(&edges, role, err));
     }
     while ((status = grn_records_next(records, err)) == GRN_OK && records->n_fields)
-        GRN_CHECK(take_line(&edges, err));
-    GRN_CHECK(status);
+        GRN_OR_RETURN(take_line(&edges, err));
+    GRN_OR_RETURN(status);
     if (net->links.count == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: holds no edges", net->path);
     net->directed = edges.at[DIRECTED] != GRN_NOT_FOUND && edges.n_two_sided == 0;

@@ -21,7 +21,7 @@ grn_status adopt_regulators(job *run, network *net, grn_error *err)
     if (!run->options.regulators)
         return GRN_OK;
     net->is_regulator = GRN_NEW(&net->pool, bool, net->genes.count);
-    GRN_CHECK(grn_pool_status(&net->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
     return input_regulators(run, &net->genes, net->is_regulator, err);
 }
 

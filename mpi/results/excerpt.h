@@ -2,7 +2,7 @@
 #ifndef RESULTS_EXCERPT_H
 #define RESULTS_EXCERPT_H
 
-#include "grapnel/select.h"
+#include "export/select.h"
 #include "job/job.h"
 #include "results/network.h"
 

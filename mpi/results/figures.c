@@ -24,12 +24,12 @@ size_t contest_curves(const job *run, const contest *all, grn_curve *curves)
 grn_status read_chain_record(network *net, grn_chain_record *record, grn_error *err)
 {
     stored_array iteration, scores, burn_in, by_chain, temperature, swap_rate;
-    GRN_CHECK(stored_numbers(net, "trace/iteration", 1, &iteration, err));
-    GRN_CHECK(stored_numbers(net, "trace/log_score", 2, &scores, err));
-    GRN_CHECK(stored_numbers(net, "convergence/burn_in", 1, &burn_in, err));
-    GRN_CHECK(stored_numbers(net, "edges/by_chain", 2, &by_chain, err));
-    GRN_CHECK(stored_numbers(net, "ladder/temperature", 1, &temperature, err));
-    GRN_CHECK(stored_numbers(net, "ladder/swap_rate", 1, &swap_rate, err));
+    GRN_OR_RETURN(stored_numbers(net, "trace/iteration", 1, &iteration, err));
+    GRN_OR_RETURN(stored_numbers(net, "trace/log_score", 2, &scores, err));
+    GRN_OR_RETURN(stored_numbers(net, "convergence/burn_in", 1, &burn_in, err));
+    GRN_OR_RETURN(stored_numbers(net, "edges/by_chain", 2, &by_chain, err));
+    GRN_OR_RETURN(stored_numbers(net, "ladder/temperature", 1, &temperature, err));
+    GRN_OR_RETURN(stored_numbers(net, "ladder/swap_rate", 1, &swap_rate, err));
     size_t n_swaps = swap_rate.n_rows;
     *record = (grn_chain_record){.n_chains = scores.n_rows,
                                  .n_points = scores.n_rows ? scores.n_columns : 0,

@@ -2,7 +2,7 @@
 #ifndef RESULTS_FIGURES_H
 #define RESULTS_FIGURES_H
 
-#include "grapnel/plots.h"
+#include "figure/plots.h"
 #include "results/judging.h"
 
 /* Fills up to GRN_MOST_CURVES curves, which borrow the contest, and returns their number. When

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "input/input.h"
 
 /* The network's genes, then those that only the truth has. */
@@ -43,7 +43,7 @@ static grn_status fold_own_names(const network *net, const grn_notes *notes, grn
 {
     const char *twins[2] = {NULL, NULL};
     for (size_t gene = 0; gene < net->genes.count; gene++) {
-        GRN_CHECK(add_folded(folded, grn_names_at(&net->genes, gene), err));
+        GRN_OR_RETURN(add_folded(folded, grn_names_at(&net->genes, gene), err));
         size_t first = grn_names_find(folded, grn_names_at(folded, gene), SIZE_MAX);
         is_shared[first] = first != gene;
         if (first != gene && !net->is_matrix) {
@@ -63,12 +63,12 @@ static grn_status match_any_case(lineup *both, const grn_notes *notes, grn_error
     const grn_names *own = &both->net->genes, *true_genes = &both->known->net.genes;
     const char *twins[2] = {NULL, NULL};
     bool *is_shared = GRN_NEW(&both->pool, bool, own->count);
-    GRN_TRY(grn_pool_status(&both->pool, err));
-    GRN_TRY(fold_own_names(both->net, notes, &folded, is_shared, err));
+    GRN_OR_CLEANUP(grn_pool_status(&both->pool, err));
+    GRN_OR_CLEANUP(fold_own_names(both->net, notes, &folded, is_shared, err));
     for (size_t gene = 0; gene < true_genes->count; gene++) {
         if (both->place[gene] != UINT32_MAX)
             continue;
-        GRN_TRY(add_folded(&folded, grn_names_at(true_genes, gene), err));
+        GRN_OR_CLEANUP(add_folded(&folded, grn_names_at(true_genes, gene), err));
         size_t found = grn_names_find(&folded, grn_names_at(&folded, folded.count - 1), SIZE_MAX);
         if (found < own->count && !is_shared[found]) {
             both->place[gene] = (uint32_t)found;
@@ -86,17 +86,17 @@ static grn_status match_names(lineup *both, const grn_notes *notes, grn_error *e
 {
     const grn_names *own = &both->net->genes, *true_genes = &both->known->net.genes;
     both->place = GRN_NEW(&both->pool, uint32_t, true_genes->count);
-    GRN_CHECK(grn_pool_status(&both->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&both->pool, err));
     for (size_t gene = 0; gene < own->count; gene++)
-        GRN_CHECK(grn_names_add(&both->genes, grn_names_at(own, gene), SIZE_MAX, err));
+        GRN_OR_RETURN(grn_names_add(&both->genes, grn_names_at(own, gene), SIZE_MAX, err));
     for (size_t gene = 0; gene < true_genes->count; gene++)
         both->place[gene] = (uint32_t)grn_names_find(own, grn_names_at(true_genes, gene), SIZE_MAX);
-    GRN_CHECK(match_any_case(both, notes, err));
+    GRN_OR_RETURN(match_any_case(both, notes, err));
     for (size_t gene = 0; gene < true_genes->count; gene++) {
         if (both->place[gene] != UINT32_MAX)
             continue;
         both->place[gene] = (uint32_t)both->genes.count;
-        GRN_CHECK(grn_names_add(&both->genes, grn_names_at(true_genes, gene), SIZE_MAX, err));
+        GRN_OR_RETURN(grn_names_add(&both->genes, grn_names_at(true_genes, gene), SIZE_MAX, err));
     }
     if (both->genes.count < own->count + true_genes->count)
         return GRN_OK;
@@ -113,7 +113,7 @@ static grn_status assign_roles(lineup *both, const grn_notes *notes, grn_error *
     size_t n_own = net->genes.count, n_all = both->genes.count, n_extra = 0;
     uint32_t *strangers = GRN_NEW(&both->pool, uint32_t, n_all);
     both->roles = GRN_NEW(&both->pool, uint8_t, n_all);
-    GRN_CHECK(grn_pool_status(&both->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&both->pool, err));
     for (size_t gene = 0; gene < true_net->genes.count; gene++)
         if (both->place[gene] < n_own || !net->is_matrix)
             both->roles[both->place[gene]] = GRN_AS_SOURCE | GRN_AS_TARGET;
@@ -143,13 +143,13 @@ static grn_status assign_roles(lineup *both, const grn_notes *notes, grn_error *
 static grn_status keep_regulators(job *run, lineup *both, grn_error *err)
 {
     bool *regulates = GRN_NEW(&both->pool, bool, both->genes.count);
-    GRN_CHECK(grn_pool_status(&both->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&both->pool, err));
     if (both->net->is_regulator && !run->options.regulators) {
         memcpy(regulates, both->net->is_regulator, both->net->genes.count * sizeof *regulates);
         grn_note(&run->notes, "%s: only pairs that hold one of its regulators are judged",
                  both->net->path);
     } else {
-        GRN_CHECK(input_regulators(run, &both->genes, regulates, err));
+        GRN_OR_RETURN(input_regulators(run, &both->genes, regulates, err));
     }
     for (size_t gene = 0; gene < both->genes.count; gene++)
         if (!regulates[gene])
@@ -159,15 +159,15 @@ static grn_status keep_regulators(job *run, lineup *both, grn_error *err)
 
 static grn_status line_up(job *run, lineup *both, grn_error *err)
 {
-    GRN_CHECK(match_names(both, &run->notes, err));
-    GRN_CHECK(assign_roles(both, &run->notes, err));
-    GRN_CHECK(keep_regulators(run, both, err));
+    GRN_OR_RETURN(match_names(both, &run->notes, err));
+    GRN_OR_RETURN(assign_roles(both, &run->notes, err));
+    GRN_OR_RETURN(keep_regulators(run, both, err));
     const grn_links *listed = &both->known->net.links;
     for (size_t i = 0; i < listed->count; i++) {
         grn_link link = listed->items[i];
         link.source = both->place[link.source];
         link.target = both->place[link.target];
-        GRN_CHECK(grn_links_add(&both->edges, link, err));
+        GRN_OR_RETURN(grn_links_add(&both->edges, link, err));
     }
     return GRN_OK;
 }
@@ -181,7 +181,7 @@ static grn_status judge_network(job *run, const truth *known, const network *net
     lineup both = {.known = known, .net = net};
     network_view view = {0};
     *result = (grn_validation){0};
-    GRN_TRY(line_up(run, &both, err));
+    GRN_OR_CLEANUP(line_up(run, &both, err));
     grn_comparison comparison = {
         .n_genes = both.genes.count,
         .roles = both.roles,
@@ -192,8 +192,8 @@ static grn_status judge_network(job *run, const truth *known, const network *net
         .rest_score = net->is_matrix ? 0 : -INFINITY,
         .beta = values->beta,
         .n_thresholds = values->steps == OPTION_KEYWORD ? GRN_EVERY_SCORE : (size_t)values->steps};
-    GRN_TRY(network_view_init(&view, net, comparison.directed ? GRN_ORDERED : GRN_UNORDERED, false,
-                              &comparison.network, err));
+    GRN_OR_CLEANUP(network_view_init(&view, net, comparison.directed ? GRN_ORDERED : GRN_UNORDERED,
+                                     false, &comparison.network, err));
     status = grn_validate(&comparison, result, err);
 cleanup:
     if (status != GRN_OK)
@@ -227,16 +227,16 @@ grn_status contest_run(job *run, const network_visitor *also, contest *all, grn_
     truth known = {0};
     network net = {0};
     all->results = GRN_NEW(&all->pool, grn_validation, values->n_operands);
-    GRN_TRY(grn_pool_status(&all->pool, err));
-    GRN_TRY(network_labels(values->operands, values->n_operands, &all->labels, err));
+    GRN_OR_CLEANUP(grn_pool_status(&all->pool, err));
+    GRN_OR_CLEANUP(network_labels(values->operands, values->n_operands, &all->labels, err));
     if (values->truth)
-        GRN_TRY(truth_read(values->truth, &run->notes, &known, err));
+        GRN_OR_CLEANUP(truth_read(values->truth, &run->notes, &known, err));
     for (size_t i = 0; i < values->n_operands; i++) {
-        GRN_TRY(network_open(values->operands[i], AS_PREDICTION, &run->notes, &net, err));
+        GRN_OR_CLEANUP(network_open(values->operands[i], AS_PREDICTION, &run->notes, &net, err));
         if (values->truth)
-            GRN_TRY(judge_network(run, &known, &net, &all->results[all->count++], err));
+            GRN_OR_CLEANUP(judge_network(run, &known, &net, &all->results[all->count++], err));
         if (also)
-            GRN_TRY(also->visit(also->state, grn_names_at(&all->labels, i), &net, err));
+            GRN_OR_CLEANUP(also->visit(also->state, grn_names_at(&all->labels, i), &net, err));
         network_close(&net);
     }
     warn_if_unequal(run, all);

@@ -2,9 +2,9 @@
 #ifndef RESULTS_JUDGING_H
 #define RESULTS_JUDGING_H
 
-#include "grapnel/validate.h"
 #include "job/job.h"
 #include "results/network.h"
+#include "validate/validate.h"
 
 /* Several networks against one truth. Start from {0}. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "results/matrix_export.h"
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "output/table.h"
 
 typedef struct {
@@ -83,11 +83,11 @@ grn_status export_matrix(job *run, const network *net, const grn_selection *sele
                      .cells = grn_pool_alloc(&pool, n, n * sizeof(float)),
                      .separator = path_separator(out->path)};
     matrix.names = table_fields_make(&pool, &net->genes, matrix.separator);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     bool is_whole = net->is_matrix && !net->is_regulator && selection->top == SIZE_MAX &&
                     !selection->per_target;
-    GRN_TRY(is_whole ? copy_all(&matrix, err) : copy_selected(&matrix, selection, err));
-    GRN_TRY(table_write_header(out, "gene", &net->genes, err));
+    GRN_OR_CLEANUP(is_whole ? copy_all(&matrix, err) : copy_selected(&matrix, selection, err));
+    GRN_OR_CLEANUP(table_write_header(out, "gene", &net->genes, err));
     table_lines lines = {.n_lines = n,
                          .longest_line = matrix.names.longest + 1 + n * (GRN_NUMBER_WIDTH + 1),
                          .format = format_rows,

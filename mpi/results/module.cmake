@@ -18,7 +18,7 @@ function(add_plugin name package purpose)
   set_target_properties(grapnel-${name} PROPERTIES PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(grapnel-${name} PRIVATE ${PROJECT_SOURCE_DIR}/include
-                             ${PROJECT_SOURCE_DIR}/mpi)
+                             ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/mpi)
   target_link_libraries(grapnel-${name} PRIVATE PkgConfig::PLUGIN_${upper} m)
   add_dependencies(grapnel grapnel-${name})
   install(TARGETS grapnel-${name} LIBRARY DESTINATION ${plugin_folder})

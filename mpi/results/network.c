@@ -14,8 +14,8 @@ grn_status network_open(const char *path, network_role role, const grn_notes *no
         return open_stored_network(net, err);
     grn_status status;
     grn_records records;
-    GRN_TRY(input_open_text(path, GRN_TEXT_TABLE, &records, err));
-    GRN_TRY(read_text_matrix(&records, notes, net, err));
+    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &records, err));
+    GRN_OR_CLEANUP(read_text_matrix(&records, notes, net, err));
     if (!net->is_matrix)
         status = read_edge_list(&records, role, notes, net, err);
 cleanup:
@@ -58,7 +58,7 @@ void network_view_free(network_view *view)
 static grn_status keep_links(void *kept, const grn_link *links, size_t count, grn_error *err)
 {
     for (size_t i = 0; i < count; i++)
-        GRN_CHECK(grn_links_add(kept, links[i], err));
+        GRN_OR_RETURN(grn_links_add(kept, links[i], err));
     return GRN_OK;
 }
 
@@ -71,9 +71,9 @@ static grn_status is_reciprocal(const network *net, bool *reciprocal, grn_error 
     for (const grn_link *link = net->links.items; link < net->links.items + net->links.count;
          link++)
         if (link->score != 0)
-            GRN_TRY(grn_links_add(&edges, *link, err));
-    GRN_TRY(grn_graph_init(&ordered, &edges, net->genes.count, GRN_ORDERED, err));
-    GRN_TRY(grn_graph_init(&unordered, &edges, net->genes.count, GRN_UNORDERED, err));
+            GRN_OR_CLEANUP(grn_links_add(&edges, *link, err));
+    GRN_OR_CLEANUP(grn_graph_init(&ordered, &edges, net->genes.count, GRN_ORDERED, err));
+    GRN_OR_CLEANUP(grn_graph_init(&unordered, &edges, net->genes.count, GRN_UNORDERED, err));
     *reciprocal = ordered.count == 2 * unordered.count;
 cleanup:
     grn_graph_free(&ordered);
@@ -85,10 +85,10 @@ cleanup:
 grn_status truth_read(const char *path, const grn_notes *notes, truth *known, grn_error *err)
 {
     network *net = &known->net;
-    GRN_CHECK(network_open(path, AS_TRUTH, notes, net, err));
+    GRN_OR_RETURN(network_open(path, AS_TRUTH, notes, net, err));
     if (net->is_matrix) {
         network_view view = {.net = net, .pairing = GRN_ORDERED, .with_signs = true};
-        GRN_CHECK(scan_matrix(&view, (grn_visitor){keep_links, &net->links}, err));
+        GRN_OR_RETURN(scan_matrix(&view, (grn_visitor){keep_links, &net->links}, err));
     }
     size_t n_zeros = 0, n_weights = 0, n_negative = 0;
     for (size_t i = 0; i < net->links.count; i++) {
@@ -111,7 +111,7 @@ grn_status truth_read(const char *path, const grn_notes *notes, truth *known, gr
     else if (n_zeros > 0)
         grn_note(notes, "%s has weights, not labels: a pair is false if it is 0 or unlisted", path);
     bool reciprocal;
-    GRN_CHECK(is_reciprocal(net, &reciprocal, err));
+    GRN_OR_RETURN(is_reciprocal(net, &reciprocal, err));
     net->directed = !reciprocal && (net->directed || !net->is_matrix);
     return GRN_OK;
 }
@@ -134,12 +134,12 @@ grn_status network_labels(const char *const *paths, size_t count, grn_names *lab
     for (size_t i = 0; i < count && distinct; i++) {
         const char *slash = strrchr(paths[i], '/'), *name = slash ? slash + 1 : paths[i];
         distinct = grn_names_find(labels, name, without_extensions(name)) == GRN_NOT_FOUND;
-        GRN_CHECK(grn_names_add(labels, name, without_extensions(name), err));
+        GRN_OR_RETURN(grn_names_add(labels, name, without_extensions(name), err));
     }
     if (distinct)
         return GRN_OK;
     grn_names_free(labels);
     for (size_t i = 0; i < count; i++)
-        GRN_CHECK(grn_names_add(labels, paths[i], strlen(paths[i]), err));
+        GRN_OR_RETURN(grn_names_add(labels, paths[i], strlen(paths[i]), err));
     return GRN_OK;
 }

@@ -3,11 +3,11 @@
 #ifndef RESULTS_NETWORK_H
 #define RESULTS_NETWORK_H
 
-#include "grapnel/links.h"
+#include "core/pool.h"
 #include "grapnel/names.h"
 #include "grapnel/notes.h"
-#include "grapnel/pool.h"
 #include "input/h5.h"
+#include "links/links.h"
 
 typedef enum {
     AS_PREDICTION, /* Edges have scores. */

@@ -3,7 +3,7 @@
 #ifndef RESULTS_PLUGINS_H
 #define RESULTS_PLUGINS_H
 
-#include "grapnel/plots.h"
+#include "figure/plots.h"
 
 /* In grapnel-cairo.so. Writes a PDF or a PNG, and returns NULL or what went wrong. */
 const char *grapnel_paint(const grn_figure *figure, bool as_pdf, FILE *stream);

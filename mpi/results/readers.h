@@ -2,8 +2,8 @@
 #ifndef RESULTS_READERS_H
 #define RESULTS_READERS_H
 
-#include "grapnel/text.h"
 #include "results/network.h"
+#include "text/text.h"
 
 grn_status read_edge_list(grn_records *records, network_role role, const grn_notes *notes,
                           network *net, grn_error *err);

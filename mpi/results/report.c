@@ -42,7 +42,7 @@ static grn_status add_result(void *state, const char *label, network *net, grn_e
         return GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory for the report");
     }
     cJSON_AddStringToObject(entry, "label", shortened(label));
-    GRN_CHECK(adopt_regulators(page->run, net, err));
+    GRN_OR_RETURN(adopt_regulators(page->run, net, err));
     return describe_result(net, ROOM_FOR_RESULTS / page->run->options.n_operands, entry, err);
 }
 
@@ -114,13 +114,13 @@ grn_status report_write(job *run, const char *path, grn_error *err)
     output out = {0};
     FILE *stream;
     size_t room = ROOM_FOR_LINES;
-    GRN_TRY(output_begin(run, path, &out, err));
-    GRN_TRY(contest_run(run, &(network_visitor){add_result, &page}, &all, err));
-    GRN_TRY(add_validation(&page, &all, err));
+    GRN_OR_CLEANUP(output_begin(run, path, &out, err));
+    GRN_OR_CLEANUP(contest_run(run, &(network_visitor){add_result, &page}, &all, err));
+    GRN_OR_CLEANUP(add_validation(&page, &all, err));
     describe_lines(&run->kept_warnings, "warnings", &room, page.data);
     describe_lines(&run->kept_notes, "notes", &room, page.data);
-    GRN_TRY(output_stream(&out, &stream, err));
-    GRN_TRY(write_page(page.data, stream, err));
+    GRN_OR_CLEANUP(output_stream(&out, &stream, err));
+    GRN_OR_CLEANUP(write_page(page.data, stream, err));
     status = output_commit(run, &out, err);
 cleanup:
     output_discard(&out);

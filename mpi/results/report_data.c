@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "results/excerpt.h"
 #include "results/figures.h"
 #include "results/stored.h"
@@ -85,7 +85,7 @@ static grn_status add_diagnostics(network *net, size_t *room, cJSON *entry, grn_
 static grn_status add_chain_figure(network *net, size_t *room, cJSON *entry, grn_error *err)
 {
     grn_chain_record record;
-    GRN_CHECK(read_chain_record(net, &record, err));
+    GRN_OR_RETURN(read_chain_record(net, &record, err));
     if (record.n_points == 0)
         return GRN_OK;
     cJSON_AddNumberToObject(entry, "chains", (double)record.n_chains);
@@ -152,8 +152,8 @@ static grn_status add_edges(network *net, size_t room, cJSON *entry, grn_error *
                     .regulators =
                         net->is_regulator ? cJSON_AddArrayToObject(entry, "regulators") : NULL};
     char *text = GRN_NEW(&net->pool, char, (selection.top + 2) * EDGE_BYTES);
-    GRN_TRY(grn_pool_status(&net->pool, err));
-    GRN_TRY(excerpt_take(net, &selection, false, &chosen, err));
+    GRN_OR_CLEANUP(grn_pool_status(&net->pool, err));
+    GRN_OR_CLEANUP(excerpt_take(net, &selection, false, &chosen, err));
     size_t count = format_edges(&genes, room, text);
     cJSON_AddRawToObject(entry, "edges", text);
     cJSON_AddBoolToObject(entry, "cut", chosen.cut || count < chosen.part.count);
@@ -171,10 +171,10 @@ grn_status describe_result(network *net, size_t room, cJSON *entry, grn_error *e
                                              : "edge list");
     cJSON_AddNumberToObject(entry, "genes", (double)net->genes.count);
     cJSON_AddBoolToObject(entry, "directed", net->directed);
-    GRN_CHECK(add_lines(net, "warnings", &room, entry, err));
-    GRN_CHECK(add_diagnostics(net, &room, entry, err));
+    GRN_OR_RETURN(add_lines(net, "warnings", &room, entry, err));
+    GRN_OR_RETURN(add_diagnostics(net, &room, entry, err));
     add_if_room(entry, "record", stored_record(net), &room);
-    GRN_CHECK(add_lines(net, "notes", &room, entry, err));
-    GRN_CHECK(add_chain_figure(net, &room, entry, err));
+    GRN_OR_RETURN(add_lines(net, "notes", &room, entry, err));
+    GRN_OR_RETURN(add_chain_figure(net, &room, entry, err));
     return add_edges(net, room, entry, err);
 }

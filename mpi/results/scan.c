@@ -96,13 +96,13 @@ static grn_status scan_strip(strip *part, span genes, grn_visitor visitor, grn_e
     bool is_square = net->rows_before[all.end] == all.end;
     if (net->rows_before[genes.begin] == net->rows_before[genes.end])
         return GRN_OK;
-    GRN_CHECK(load(net, genes, part->once && is_square ? onwards : all, &part->rows, err));
+    GRN_OR_RETURN(load(net, genes, part->once && is_square ? onwards : all, &part->rows, err));
     if (part->merges)
-        GRN_CHECK(load(net, onwards, genes, &part->columns, err));
+        GRN_OR_RETURN(load(net, onwards, genes, &part->columns, err));
     for (size_t gene = genes.begin; gene < genes.end; gene++) {
         size_t count = has_row(net, gene) ? links_of(part, gene) : 0;
         if (count > 0)
-            GRN_CHECK(visitor.visit(visitor.state, part->links, count, err));
+            GRN_OR_RETURN(visitor.visit(visitor.state, part->links, count, err));
     }
     return GRN_OK;
 }

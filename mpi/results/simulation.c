@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "grapnel/format.h"
-#include "grapnel/simulate.h"
+#include "core/format.h"
 #include "output/table.h"
 #include "parallel/memory.h"
 #include "results/network.h"
+#include "simulate/simulate.h"
 
 enum { EXPRESSION, TRUTH, SIGNS, REGULATORS, INTERVENTIONS, N_FILES };
 enum { TOPOLOGY_CIRCUIT = 1, VALUE_WIDTH = 16 };
@@ -42,11 +42,11 @@ static grn_status read_network(job *run, data_set *set, grn_error *err)
 static grn_status share_network(job *run, data_set *set, grn_error *err)
 {
     grn_links *links = &set->links;
-    JOB_CHECK(run, job_is_root(run) ? read_network(run, set, err) : GRN_OK);
-    GRN_CHECK(team_broadcast_names(&run->team, &set->genes, err));
+    JOB_OR_RETURN(run, job_is_root(run) ? read_network(run, set, err) : GRN_OK);
+    GRN_OR_RETURN(team_broadcast_names(&run->team, &set->genes, err));
     broadcast_bytes(&links->count, sizeof links->count, 0, run->team.all);
-    JOB_CHECK(run,
-              grn_reserve(&links->items, &links->capacity, links->count, sizeof(grn_link), err));
+    JOB_OR_RETURN(
+        run, grn_reserve(&links->items, &links->capacity, links->count, sizeof(grn_link), err));
     broadcast_bytes(links->items, links->count * sizeof(grn_link), 0, run->team.all);
     return GRN_OK;
 }
@@ -83,7 +83,7 @@ static grn_status check_size(job *run, data_set *set, grn_error *err)
 {
     const double seconds_per_value = 1e-7, samples = (double)run->options.sim_samples;
     bool *regulates = GRN_NEW(&set->pool, bool, set->genes.count);
-    GRN_CHECK(grn_pool_status(&set->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&set->pool, err));
     double bytes = 0, n_values = (double)set->genes.count * samples;
     for (size_t i = 0; i < set->links.count; i++) {
         bytes += regulates[set->links.items[i].source] ? 0 : samples * sizeof(double);
@@ -109,13 +109,13 @@ static grn_status begin_files(job *run, const char *folder, data_set *set, grn_e
     for (size_t i = 0; i < N_FILES; i++)
         if (snprintf(set->paths[i], PATH_MAX, "%s/%s", folder, names[i]) >= PATH_MAX)
             return GRN_FAIL(err, GRN_ERR_USAGE, "the name of the output folder is too long");
-    JOB_CHECK(run, job_is_root(run) ? path_make_folder(folder, err) : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? path_make_folder(folder, err) : GRN_OK);
     /* An earlier run's interventions must not outlive its data. */
     bool lists = run->options.sim_knockouts > 0 || access(set->paths[INTERVENTIONS], F_OK) == 0;
     broadcast_bytes(&lists, sizeof lists, 0, run->team.all);
     set->n_files = lists ? N_FILES : INTERVENTIONS;
     for (size_t i = 0; i < set->n_files; i++)
-        GRN_CHECK(output_begin(run, set->paths[i], &set->files[i], err));
+        GRN_OR_RETURN(output_begin(run, set->paths[i], &set->files[i], err));
     return GRN_OK;
 }
 
@@ -164,7 +164,7 @@ static grn_status write_lists(data_set *set, grn_error *err)
     const grn_simulation *sim = &set->sim;
     FILE *streams[N_FILES] = {0};
     for (size_t i = 0; i < set->n_files; i++)
-        GRN_CHECK(output_stream(&set->files[i], &streams[i], err));
+        GRN_OR_RETURN(output_stream(&set->files[i], &streams[i], err));
     fputs("source\ttarget\tsign\n", streams[SIGNS]);
     for (size_t i = 0; i < sim->network.count; i++) {
         grn_link link = sim->network.links[i];
@@ -190,11 +190,11 @@ static grn_status write_lists(data_set *set, grn_error *err)
 static grn_status prepare(const options *values, data_set *set, grn_error *err)
 {
     grn_experiment settings = experiment_of(values, set->genes.count);
-    GRN_CHECK(grn_simulation_init(&set->sim, &settings, &set->genes, &set->links, err));
+    GRN_OR_RETURN(grn_simulation_init(&set->sim, &settings, &set->genes, &set->links, err));
     for (size_t s = 0; s < settings.n_samples; s++) {
         char name[24];
         snprintf(name, sizeof name, "S%zu", s + 1);
-        GRN_CHECK(grn_names_add(&set->samples, name, sizeof name, err));
+        GRN_OR_RETURN(grn_names_add(&set->samples, name, sizeof name, err));
     }
     set->fields = table_fields_make(&set->pool, &set->genes, '\t');
     set->values = GRN_NEW(&set->pool, double, settings.n_samples);
@@ -203,16 +203,16 @@ static grn_status prepare(const options *values, data_set *set, grn_error *err)
 
 static grn_status write_data_set(job *run, const char *folder, data_set *set, grn_error *err)
 {
-    JOB_CHECK(run, prepare(&run->options, set, err));
-    GRN_CHECK(begin_files(run, folder, set, err));
-    JOB_CHECK(run, job_is_root(run) ? write_lists(set, err) : GRN_OK);
+    JOB_OR_RETURN(run, prepare(&run->options, set, err));
+    GRN_OR_RETURN(begin_files(run, folder, set, err));
+    JOB_OR_RETURN(run, job_is_root(run) ? write_lists(set, err) : GRN_OK);
     table_lines lines = {.n_lines = set->genes.count,
                          .longest_line = set->fields.longest + 1 + VALUE_WIDTH * set->samples.count,
                          .format = format_genes,
                          .source = set};
-    GRN_CHECK(table_write_lines(run, &set->files[EXPRESSION], &lines, err));
+    GRN_OR_RETURN(table_write_lines(run, &set->files[EXPRESSION], &lines, err));
     for (size_t i = 0; i < set->n_files; i++)
-        GRN_CHECK(output_commit(run, &set->files[i], err));
+        GRN_OR_RETURN(output_commit(run, &set->files[i], err));
     grn_note(&run->notes, "wrote %s: %s genes x %s samples, from %s edges of %s regulators", folder,
              grn_describe_count(set->genes.count).text, grn_describe_count(set->samples.count).text,
              grn_describe_count(set->sim.network.count).text,
@@ -226,8 +226,8 @@ grn_status simulate_into(job *run, const char *folder, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--knockouts cannot be more than --samples");
     grn_status status;
     data_set set = {0};
-    JOB_TRY(run, make_network(run, &set, err));
-    JOB_TRY(run, check_size(run, &set, err));
+    JOB_OR_CLEANUP(run, make_network(run, &set, err));
+    JOB_OR_CLEANUP(run, check_size(run, &set, err));
     if (!run->options.dry_run)
         status = write_data_set(run, folder, &set, err);
 cleanup:

@@ -28,10 +28,10 @@ grn_status stored_numbers(network *net, const char *name, int n_dims, stored_arr
         return GRN_OK;
     grn_status status;
     h5_array stored;
-    GRN_TRY(h5_array_open(net->file, name, n_dims, &stored, err));
+    GRN_OR_CLEANUP(h5_array_open(net->file, name, n_dims, &stored, err));
     double *values = GRN_NEW(&net->pool, double, stored.n_rows *stored.n_columns);
-    GRN_TRY(grn_pool_status(&net->pool, err));
-    GRN_TRY(h5_array_read(&stored, 0, stored.n_rows, H5T_NATIVE_DOUBLE, values, err));
+    GRN_OR_CLEANUP(grn_pool_status(&net->pool, err));
+    GRN_OR_CLEANUP(h5_array_read(&stored, 0, stored.n_rows, H5T_NATIVE_DOUBLE, values, err));
     *array = (stored_array){stored.n_rows, stored.n_columns, values};
 cleanup:
     h5_array_close(&stored);
@@ -57,7 +57,7 @@ cJSON *stored_record(const network *net)
 static grn_status mark_regulators(network *net, const grn_names *regulators, grn_error *err)
 {
     net->is_regulator = GRN_NEW(&net->pool, bool, net->genes.count);
-    GRN_CHECK(grn_pool_status(&net->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
     for (size_t i = 0, least = 0; i < regulators->count; i++) {
         size_t gene = grn_names_find(&net->genes, grn_names_at(regulators, i), SIZE_MAX);
         if (gene == GRN_NOT_FOUND || gene < least)
@@ -77,9 +77,9 @@ static grn_status find_rows(network *net, grn_error *err)
     if (status == GRN_OK && regulators.count > 0)
         status = mark_regulators(net, &regulators, err);
     grn_names_free(&regulators);
-    GRN_CHECK(status);
+    GRN_OR_RETURN(status);
     net->rows_before = GRN_NEW(&net->pool, size_t, net->genes.count + 1);
-    GRN_CHECK(grn_pool_status(&net->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
     for (size_t gene = 0; gene < net->genes.count; gene++)
         net->rows_before[gene + 1] =
             net->rows_before[gene] + (!net->is_regulator || net->is_regulator[gene]);
@@ -89,7 +89,7 @@ static grn_status find_rows(network *net, grn_error *err)
 static grn_status open_matrix(const network *net, const char *name, h5_array *matrix,
                               grn_error *err)
 {
-    GRN_CHECK(h5_array_open(net->file, name, 2, matrix, err));
+    GRN_OR_RETURN(h5_array_open(net->file, name, 2, matrix, err));
     bool fits = matrix->n_rows == net->rows_before[net->genes.count] &&
                 matrix->n_columns == net->genes.count;
     return fits ? GRN_OK : damaged(name, err);
@@ -97,7 +97,7 @@ static grn_status open_matrix(const network *net, const char *name, h5_array *ma
 
 static grn_status open_parts(network *net, grn_error *err)
 {
-    GRN_CHECK(h5_open(net->path, &net->file, err));
+    GRN_OR_RETURN(h5_open(net->path, &net->file, err));
     int version = 0, directed = holds(net, "network");
     h5_number_attribute(net->file, "/", "format_version", H5T_NATIVE_INT, 1, &version);
     h5_number_attribute(net->file, "/", "directed", H5T_NATIVE_INT, 1, &directed);
@@ -111,9 +111,9 @@ static grn_status open_parts(network *net, grn_error *err)
     net->is_matrix = true;
     net->directed = directed;
     net->has_signs = holds(net, "sign");
-    GRN_CHECK(h5_read_names(net->file, "genes", &net->genes, err));
-    GRN_CHECK(find_rows(net, err));
-    GRN_CHECK(open_matrix(net, name, &net->scores, err));
+    GRN_OR_RETURN(h5_read_names(net->file, "genes", &net->genes, err));
+    GRN_OR_RETURN(find_rows(net, err));
+    GRN_OR_RETURN(open_matrix(net, name, &net->scores, err));
     return net->has_signs ? open_matrix(net, "sign", &net->signs, err) : GRN_OK;
 }
 

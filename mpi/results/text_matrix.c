@@ -21,7 +21,7 @@ static grn_status number_genes(size_t count, grn_names *genes, grn_error *err)
     for (size_t i = 0; i < count; i++) {
         char name[24];
         snprintf(name, sizeof name, "G%zu", i + 1);
-        GRN_CHECK(grn_names_add(genes, name, sizeof name, err));
+        GRN_OR_RETURN(grn_names_add(genes, name, sizeof name, err));
     }
     return GRN_OK;
 }
@@ -31,13 +31,14 @@ static grn_status name_headless(grn_records *records, const grn_notes *notes, gr
                                 grn_error *err)
 {
     grn_records_mark(records);
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     size_t width = records->n_cells;
     bool has_names = !holds_numbers_from(records, 0);
     bool is_wide = width >= FEWEST_COLUMNS && holds_numbers_from(records, 1);
     while (is_wide && records->n_fields && genes->count <= width) {
-        GRN_CHECK(grn_names_add(genes, records->fields[0].text, records->fields[0].length, err));
-        GRN_CHECK(grn_records_next(records, err));
+        GRN_OR_RETURN(
+            grn_names_add(genes, records->fields[0].text, records->fields[0].length, err));
+        GRN_OR_RETURN(grn_records_next(records, err));
     }
     grn_records_rewind(records);
     size_t height = genes->count;
@@ -86,19 +87,19 @@ static void fill_blanks(network *net)
 grn_status read_text_matrix(grn_records *records, const grn_notes *notes, network *net,
                             grn_error *err)
 {
-    GRN_CHECK(grn_square_header(records, &net->genes, err));
+    GRN_OR_RETURN(grn_square_header(records, &net->genes, err));
     if (net->genes.count == 0)
-        GRN_CHECK(name_headless(records, notes, &net->genes, err));
+        GRN_OR_RETURN(name_headless(records, notes, &net->genes, err));
     size_t n = net->genes.count;
     if (n == 0)
         return GRN_OK;
     net->is_matrix = true;
     net->cells = grn_pool_alloc(&net->pool, n, n * sizeof *net->cells);
     net->rows_before = GRN_NEW(&net->pool, size_t, n + 1);
-    GRN_CHECK(grn_pool_status(&net->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
     for (size_t gene = 0; gene <= n; gene++)
         net->rows_before[gene] = gene;
-    GRN_CHECK(grn_square_rows(records, &net->genes, take_row, net, err));
+    GRN_OR_RETURN(grn_square_rows(records, &net->genes, take_row, net, err));
     net->directed = is_asymmetric(net->cells, n);
     fill_blanks(net);
     return GRN_OK;

@@ -81,7 +81,7 @@ typedef struct {
 static grn_status hash_once(hashed_inputs *known, const char *path, uint64_t *hash, grn_error *err)
 {
     size_t count = known->paths.count, at = grn_names_find(&known->paths, path, SIZE_MAX);
-    GRN_CHECK(grn_reserve(&known->hashes, &known->capacity, count + 1, sizeof *hash, err));
+    GRN_OR_RETURN(grn_reserve(&known->hashes, &known->capacity, count + 1, sizeof *hash, err));
     *hash = known->hashes[count] = at < count ? known->hashes[at] : hash_at(AT_FDCWD, path, false);
     return at < count ? GRN_OK : grn_names_add(&known->paths, path, SIZE_MAX, err);
 }
@@ -93,7 +93,7 @@ static grn_status add_contents(hashed_inputs *known, const recipe *run, uint64_t
     uint64_t contents = simulation;
     if (path != run->simulation.data && path != run->simulation.truth &&
         path != run->simulation.interventions)
-        GRN_CHECK(hash_once(known, path, &contents, err));
+        GRN_OR_RETURN(hash_once(known, path, &contents, err));
     *key = XXH3_64bits_withSeed(&contents, sizeof contents, *key);
     return GRN_OK;
 }
@@ -113,14 +113,14 @@ static grn_status key_of(hashed_inputs *known, const recipe *run, const options 
     for (size_t i = 0; i + 1 < values->n_operands; i++)
         *key = text_hash(values->operands[i], *key);
     if (values->n_operands > 0)
-        GRN_CHECK(add_contents(known, run, simulation, values->operands[values->n_operands - 1],
-                               key, err));
+        GRN_OR_RETURN(add_contents(known, run, simulation, values->operands[values->n_operands - 1],
+                                   key, err));
     for (const option *row = option_table; row < option_table + option_count; row++) {
         if (row->kind != OPTION_INPUT || !option_given(values, row))
             continue;
         *key = text_hash(row->name, *key);
-        GRN_CHECK(add_contents(known, run, simulation,
-                               *(const char *const *)option_value(values, row), key, err));
+        GRN_OR_RETURN(add_contents(known, run, simulation,
+                                   *(const char *const *)option_value(values, row), key, err));
     }
     return GRN_OK;
 }
@@ -133,10 +133,11 @@ grn_status books_find_keys(sweep *all, grn_error *err)
         recipe run;
         size_t source = all->plan.runs[i].source;
         uint64_t simulation = source == GRN_NOT_FOUND ? 0 : all->keys[source].making;
-        GRN_TRY(plan_recipe(&all->plan, i, &run, err));
-        GRN_TRY(key_of(&known, &run, &run.values, simulation, &all->keys[i].making, err));
+        GRN_OR_CLEANUP(plan_recipe(&all->plan, i, &run, err));
+        GRN_OR_CLEANUP(key_of(&known, &run, &run.values, simulation, &all->keys[i].making, err));
         if (run.judging.truth)
-            GRN_TRY(key_of(&known, &run, &run.judging, simulation, &all->keys[i].judging, err));
+            GRN_OR_CLEANUP(
+                key_of(&known, &run, &run.judging, simulation, &all->keys[i].judging, err));
     }
 cleanup:
     grn_names_free(&known.paths);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 const char *pool_text(grn_pool *pool, const char *format, ...)
 {
@@ -131,13 +131,14 @@ static grn_status read_axis(sweep_config *config, const cJSON *list, bool is_sim
 static grn_status read_simulation(sweep_config *config, const cJSON *object, setting **list,
                                   bool may_sweep, grn_error *err)
 {
-    GRN_CHECK(need(config, object, cJSON_IsObject(object), "an object of simulate's options", err));
-    GRN_CHECK(append(config, list, (setting){"", true, object, .text = ""}, err));
+    GRN_OR_RETURN(
+        need(config, object, cJSON_IsObject(object), "an object of simulate's options", err));
+    GRN_OR_RETURN(append(config, list, (setting){"", true, object, .text = ""}, err));
     for (const cJSON *item = object->child; item; item = item->next) {
-        GRN_CHECK(check_key(config, item, true, err));
-        GRN_CHECK(may_sweep && cJSON_IsArray(item)
-                      ? read_axis(config, item, true, err)
-                      : add_setting(config, list, item->string, true, item, err));
+        GRN_OR_RETURN(check_key(config, item, true, err));
+        GRN_OR_RETURN(may_sweep && cJSON_IsArray(item)
+                          ? read_axis(config, item, true, err)
+                          : add_setting(config, list, item->string, true, item, err));
     }
     return GRN_OK;
 }
@@ -145,15 +146,15 @@ static grn_status read_simulation(sweep_config *config, const cJSON *object, set
 static grn_status read_settings(sweep_config *config, const cJSON *object, setting **list,
                                 grn_error *err)
 {
-    GRN_CHECK(need(config, object, cJSON_IsObject(object), "an object of options", err));
+    GRN_OR_RETURN(need(config, object, cJSON_IsObject(object), "an object of options", err));
     for (const cJSON *item = object->child; item; item = item->next) {
         if (is_key(item, "name") || is_key(item, "description")) {
-            GRN_CHECK(need(config, item, cJSON_IsString(item), "text in quotes", err));
+            GRN_OR_RETURN(need(config, item, cJSON_IsString(item), "text in quotes", err));
         } else if (is_key(item, "simulate")) {
-            GRN_CHECK(read_simulation(config, item, list, false, err));
+            GRN_OR_RETURN(read_simulation(config, item, list, false, err));
         } else {
-            GRN_CHECK(check_key(config, item, false, err));
-            GRN_CHECK(add_setting(config, list, item->string, false, item, err));
+            GRN_OR_RETURN(check_key(config, item, false, err));
+            GRN_OR_RETURN(add_setting(config, list, item->string, false, item, err));
         }
     }
     return GRN_OK;
@@ -163,7 +164,7 @@ static grn_status read_choice(sweep_config *config, const cJSON *list, const cJS
                               bool is_simulated, size_t number, choice *out, grn_error *err)
 {
     if (is_key(list, "cases") || (is_key(list, "data") && cJSON_IsObject(value))) {
-        GRN_CHECK(read_settings(config, value, &out->settings, err));
+        GRN_OR_RETURN(read_settings(config, value, &out->settings, err));
         const cJSON *name = cJSON_GetObjectItemCaseSensitive(value, "name");
         name =
             name || is_key(list, "cases") ? name : cJSON_GetObjectItemCaseSensitive(value, "data");
@@ -172,7 +173,7 @@ static grn_status read_choice(sweep_config *config, const cJSON *list, const cJS
         return GRN_OK;
     }
     out->label = cJSON_IsNull(value) ? "default" : cJSON_IsFalse(value) ? "false" : NULL;
-    GRN_CHECK(add_setting(config, &out->settings, list->string, is_simulated, value, err));
+    GRN_OR_RETURN(add_setting(config, &out->settings, list->string, is_simulated, value, err));
     out->label = out->label ? out->label : out->settings->text;
     return GRN_OK;
 }
@@ -180,7 +181,7 @@ static grn_status read_choice(sweep_config *config, const cJSON *list, const cJS
 static grn_status read_axis(sweep_config *config, const cJSON *list, bool is_simulated,
                             grn_error *err)
 {
-    GRN_CHECK(need(config, list, cJSON_IsArray(list), "a list of values here", err));
+    GRN_OR_RETURN(need(config, list, cJSON_IsArray(list), "a list of values here", err));
     size_t count = (size_t)cJSON_GetArraySize(list);
     if (count == 0)
         return JSON_FAIL(&config->file, list, err, "\"%s\" lists no values", list->string);
@@ -195,24 +196,24 @@ static grn_status read_axis(sweep_config *config, const cJSON *list, bool is_sim
                    .choices = GRN_NEW(&config->pool, choice, count),
                    .is_seed = is_key(list, "seed"),
                    .is_bundled = is_key(list, "cases") || is_key(list, "data")};
-    GRN_CHECK(grn_pool_status(&config->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&config->pool, err));
     for (const cJSON *value = list->child; value; value = value->next, made->n_choices++)
-        GRN_CHECK(read_choice(config, list, value, is_simulated, made->n_choices + 1,
-                              &made->choices[made->n_choices], err));
+        GRN_OR_RETURN(read_choice(config, list, value, is_simulated, made->n_choices + 1,
+                                  &made->choices[made->n_choices], err));
     return GRN_OK;
 }
 
 static grn_status read_sweep(sweep_config *config, const cJSON *object, grn_error *err)
 {
-    GRN_CHECK(need(config, object, cJSON_IsObject(object), "an object of lists", err));
+    GRN_OR_RETURN(need(config, object, cJSON_IsObject(object), "an object of lists", err));
     for (const cJSON *item = object->child; item; item = item->next) {
         if (is_key(item, "simulate")) {
-            GRN_CHECK(read_simulation(config, item, &config->fixed, true, err));
+            GRN_OR_RETURN(read_simulation(config, item, &config->fixed, true, err));
             continue;
         }
         if (!is_key(item, "cases"))
-            GRN_CHECK(check_key(config, item, false, err));
-        GRN_CHECK(read_axis(config, item, false, err));
+            GRN_OR_RETURN(check_key(config, item, false, err));
+        GRN_OR_RETURN(read_axis(config, item, false, err));
     }
     return GRN_OK;
 }
@@ -245,8 +246,8 @@ static grn_status read_command_line(const options *given, sweep_config *config, 
     const char *keys[] = {"data", "truth"}, *paths[] = {given->run_data, given->run_truth};
     for (size_t i = 0; i < 2; i++)
         if (paths[i])
-            GRN_CHECK(append(config, &config->overrides,
-                             (setting){keys[i], .text = paths[i], .path = paths[i]}, err));
+            GRN_OR_RETURN(append(config, &config->overrides,
+                                 (setting){keys[i], .text = paths[i], .path = paths[i]}, err));
     const cJSON *output = cJSON_GetObjectItemCaseSensitive(config->file.root, "output");
     if (output && !output->valuestring[0])
         return JSON_FAIL(&config->file, output, err, "\"output\" is empty");
@@ -261,11 +262,11 @@ grn_status config_parse(const options *given, const char *text, size_t size, swe
                         grn_error *err)
 {
     config->n_combinations = 1;
-    GRN_CHECK(json_parse(given->operands[0], text, size, &config->file, err));
+    GRN_OR_RETURN(json_parse(given->operands[0], text, size, &config->file, err));
     const cJSON *root = config->file.root;
-    GRN_CHECK(need(config, root, cJSON_IsObject(root), "an object", err));
+    GRN_OR_RETURN(need(config, root, cJSON_IsObject(root), "an object", err));
     for (const cJSON *item = root->child; item; item = item->next)
-        GRN_CHECK(read_part(config, item, err));
+        GRN_OR_RETURN(read_part(config, item, err));
     return read_command_line(given, config, err);
 }
 

@@ -9,14 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "results/judging.h"
 #include "sweep/books.h"
 
 /* The command line's settings hold unless the file has its own. */
 static grn_status recipe_in(const sweep *all, size_t index, recipe *run, grn_error *err)
 {
-    GRN_CHECK(plan_recipe(&all->plan, index, run, err));
+    GRN_OR_RETURN(plan_recipe(&all->plan, index, run, err));
     const options *outer = &all->run->options;
     options *values = &run->values;
     values->quiet = true;
@@ -83,8 +83,9 @@ static grn_status run_command(const sweep *all, size_t index, const team *group,
 {
     recipe run;
     options *values = &run.values;
-    GRN_CHECK(team_agree(group, recipe_in(all, index, &run, err), err));
-    GRN_CHECK(team_agree(group, group->rank == 0 ? check_source(all, index, err) : GRN_OK, err));
+    GRN_OR_RETURN(team_agree(group, recipe_in(all, index, &run, err), err));
+    GRN_OR_RETURN(
+        team_agree(group, group->rank == 0 ? check_source(all, index, err) : GRN_OK, err));
     if (!values->cache && all->shares[index])
         values->cache = all->cache;
     if (memory > 0 && (!values->given.memory || memory < values->memory)) {
@@ -99,7 +100,8 @@ static grn_status make_result(const sweep *all, size_t index, const team *group,
 {
     const sweep_run *planned = &all->plan.runs[index];
     bool is_leader = group->rank == 0;
-    GRN_CHECK(team_agree(group, is_leader ? note_start(all, planned, *entry, err) : GRN_OK, err));
+    GRN_OR_RETURN(
+        team_agree(group, is_leader ? note_start(all, planned, *entry, err) : GRN_OK, err));
     double earlier = all->run->options.resume && entry->making == RUN_STOPPED ? entry->seconds : 0;
     double start = MPI_Wtime();
     entry->making = outcome_of(run_command(all, index, group, memory, &entry->failure));
@@ -122,7 +124,7 @@ static void pass_on_warning(void *listener, grn_note_level level, const char *te
 static grn_status judge_result(const sweep *all, size_t index, receipt *entry, grn_error *err)
 {
     recipe run;
-    GRN_CHECK(plan_recipe(&all->plan, index, &run, err));
+    GRN_OR_RETURN(plan_recipe(&all->plan, index, &run, err));
     job judge = {.options = run.judging, .notes = {pass_on_warning, NULL}};
     judge.options.operands = &run.values.output;
     judge.options.n_operands = 1;
@@ -159,7 +161,7 @@ static grn_status close_run(const sweep *all, size_t index, receipt *entry, grn_
 {
     const sweep_run *planned = &all->plan.runs[index];
     if (entry->making >= RUN_NOT_CONVERGED && entry->keys.judging) {
-        GRN_CHECK(receipt_write(all, planned->name, entry, err));
+        GRN_OR_RETURN(receipt_write(all, planned->name, entry, err));
         entry->is_judged = judge_result(all, index, entry, &entry->failure) == GRN_OK;
         entry->is_misjudged = !entry->is_judged;
     }
@@ -179,13 +181,13 @@ grn_status execute_run(const sweep *all, size_t index, const team *group, double
     /* Several tasks of an array may need one simulation. The first makes it, and the rest wait. */
     if (is_leader && planned->is_simulation && all->task.count > 1)
         status = books_lock(all, planned->name, LOCK_EX, &lock, err);
-    GRN_TRY(team_agree(group, status, err));
+    GRN_OR_CLEANUP(team_agree(group, status, err));
     if (is_leader)
         entry = receipt_of_run(all, index);
     broadcast_bytes(&entry, sizeof entry, 0, group->all);
     if (entry.making < RUN_NOT_CONVERGED)
-        GRN_TRY(make_result(all, index, group, memory, &entry, err));
-    GRN_TRY(team_agree(group, is_leader ? close_run(all, index, &entry, err) : GRN_OK, err));
+        GRN_OR_CLEANUP(make_result(all, index, group, memory, &entry, err));
+    GRN_OR_CLEANUP(team_agree(group, is_leader ? close_run(all, index, &entry, err) : GRN_OK, err));
     status = entry.making == RUN_STOPPED ? GRN_STOPPED : GRN_OK;
 cleanup:
     books_unlock(lock);
@@ -219,7 +221,7 @@ grn_status estimate_run(const sweep *all, size_t index, job_needs *needs, grn_er
 {
     recipe run;
     *needs = (job_needs){0};
-    GRN_CHECK(recipe_in(all, index, &run, err));
+    GRN_OR_RETURN(recipe_in(all, index, &run, err));
     if (!(run.values.command & JUDGED_COMMANDS))
         return GRN_OK;
     job_context context = context_of(all, index, &run);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 #include "grapnel/names.h"
 
 enum { MOST_BYTES = 1 << 24 };
@@ -14,7 +14,7 @@ grn_status json_read_text(const char *path, grn_pool *pool, char **text, size_t 
                           grn_error *err)
 {
     *text = GRN_NEW(pool, char, MOST_BYTES + 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "rb");
     if (!file)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: cannot open: %s", path, strerror(errno));
@@ -124,11 +124,11 @@ static grn_status locate(const json_file *file, cJSON *item, const char **at, gr
     grn_status status = GRN_OK;
     grn_names keys = {0};
     for (cJSON *child = item->child; child; child = child->next) {
-        GRN_TRY(locate(file, child, at, err));
+        GRN_OR_CLEANUP(locate(file, child, at, err));
         if (child->string && grn_names_find(&keys, child->string, SIZE_MAX) != GRN_NOT_FOUND)
-            GRN_TRY(JSON_FAIL(file, child, err, "duplicate key \"%s\"", child->string));
+            GRN_OR_CLEANUP(JSON_FAIL(file, child, err, "duplicate key \"%s\"", child->string));
         if (child->string)
-            GRN_TRY(grn_names_add(&keys, child->string, SIZE_MAX, err));
+            GRN_OR_CLEANUP(grn_names_add(&keys, child->string, SIZE_MAX, err));
     }
 cleanup:
     grn_names_free(&keys);

@@ -4,8 +4,8 @@
 
 #include <cJSON.h>
 
+#include "core/pool.h"
 #include "grapnel/error.h"
-#include "grapnel/pool.h"
 
 /* Start from {0}. Each number keeps its digits in `valuestring`, so a 64-bit seed survives. */
 typedef struct {

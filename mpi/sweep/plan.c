@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "bayes/settings.h"
-#include "grapnel/network.h"
+#include "network/network.h"
 
 enum { LONGEST_NAME = 160 };
 
@@ -55,7 +55,7 @@ static bool shapes_scores(const option *row)
 static grn_status sampler_family(const recipe *run, uint64_t *family, grn_error *err)
 {
     sample_settings settings;
-    GRN_CHECK(settings_parse(&(job){.options = run->values}, &settings, err));
+    GRN_OR_RETURN(settings_parse(&(job){.options = run->values}, &settings, err));
     char screen[96];
     snprintf(screen, sizeof screen, "%a %zu %a", settings.screen.prune,
              settings.screen.keep_per_size, settings.screen.lambda);
@@ -151,7 +151,7 @@ static grn_status add_simulation(sweep_plan *plan, numbering *seen, const recipe
 {
     size_t n_known = seen->simulations.count;
     const char *folder = run->simulation.folder;
-    GRN_CHECK(number_of(&seen->simulations, text_hash(folder, 0), &user->source, err));
+    GRN_OR_RETURN(number_of(&seen->simulations, text_hash(folder, 0), &user->source, err));
     if (user->source == n_known)
         plan->runs[plan->config.n_combinations + n_known] = (sweep_run){
             .combination = user->combination,
@@ -166,21 +166,21 @@ static grn_status add_run(sweep_plan *plan, numbering *seen, size_t combination,
 {
     recipe run;
     size_t number;
-    GRN_CHECK(recipe_resolve(&plan->config, combination, &run, err));
-    GRN_CHECK(number_of(&seen->identities, identity_of(&run), &number, err));
+    GRN_OR_RETURN(recipe_resolve(&plan->config, combination, &run, err));
+    GRN_OR_RETURN(number_of(&seen->identities, identity_of(&run), &number, err));
     if (number < plan->n_runs)
         return GRN_OK;
     sweep_run *made = &plan->runs[number];
     *made = (sweep_run){.combination = combination, .source = GRN_NOT_FOUND};
 
-    GRN_CHECK(
+    GRN_OR_RETURN(
         number_of(&seen->setups, setup_of(&plan->config, combination, &run), &made->setup, err));
-    GRN_CHECK(name_run(plan, seen, &run, made, err));
+    GRN_OR_RETURN(name_run(plan, seen, &run, made, err));
     uint64_t family = family_of(&run);
     if (run.values.command == SAMPLE && sampler_family(&run, &family, err) != GRN_OK)
         return GRN_FAIL(err, GRN_ERR_USAGE, "%s: run %s: %s", plan->config.file.path, made->name,
                         err->message);
-    GRN_CHECK(number_of(&seen->families, family, &made->family, err));
+    GRN_OR_RETURN(number_of(&seen->families, family, &made->family, err));
     plan->n_runs++;
     return run.is_simulated ? add_simulation(plan, seen, &run, made, err) : GRN_OK;
 }
@@ -191,10 +191,10 @@ grn_status plan_make(sweep_plan *plan, grn_error *err)
     numbering seen = {0};
     sweep_config *config = &plan->config;
     plan->runs = GRN_NEW(&config->pool, sweep_run, 2 * config->n_combinations);
-    GRN_TRY(grn_pool_status(&config->pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&config->pool, err));
     for (size_t combination = 0; combination < config->n_combinations; combination++)
-        GRN_TRY(add_run(plan, &seen, combination, err));
-    GRN_TRY(grn_pool_status(&config->pool, err));
+        GRN_OR_CLEANUP(add_run(plan, &seen, combination, err));
+    GRN_OR_CLEANUP(grn_pool_status(&config->pool, err));
     plan->n_asked = plan->n_runs;
     plan->n_runs += seen.simulations.count;
     plan->n_families = seen.families.count;
@@ -216,7 +216,7 @@ cleanup:
 grn_status plan_recipe(const sweep_plan *plan, size_t index, recipe *out, grn_error *err)
 {
     const sweep_run *run = &plan->runs[index];
-    GRN_CHECK(recipe_resolve(&plan->config, run->combination, out, err));
+    GRN_OR_RETURN(recipe_resolve(&plan->config, run->combination, out, err));
     if (run->is_simulation) {
         out->kind = sweep_command_named("simulate");
         out->values = out->simulated;

@@ -83,7 +83,7 @@ static grn_status set(const selection *chosen, const struct pick *at, const opti
 {
     const setting *entry = at->source;
     if (entry->value && !cJSON_IsNull(entry->value))
-        GRN_CHECK(check_type(&chosen->config->file, entry->value, row, err));
+        GRN_OR_RETURN(check_type(&chosen->config->file, entry->value, row, err));
     bool is_path = row->kind == OPTION_INPUT || row->value_at == offsetof(options, cache);
     if (entry->text && option_set(values, row, is_path ? entry->path : entry->text, err) != GRN_OK)
         return blame(chosen, at, err);
@@ -117,7 +117,7 @@ static grn_status fill(selection *chosen, const options *start, bool is_simulate
         const option *row, *idle_row = NULL;
         for (struct pick *at = chosen->picks; at < end; at++)
             if ((row = row_of(at, values, is_simulated, is_judging)))
-                GRN_CHECK(set(chosen, at, row, values, err));
+                GRN_OR_RETURN(set(chosen, at, row, values, err));
         for (struct pick *at = chosen->picks; at < end; at++) {
             if (!(row = row_of(at, values, is_simulated, is_judging)))
                 continue;
@@ -159,7 +159,7 @@ static grn_status use_simulation(selection *chosen, recipe *out, grn_error *err)
     options start;
     options_init(&start, SIMULATE);
     start.seed = out->values.seed;
-    GRN_CHECK(fill(chosen, &start, true, false, &out->simulated, err));
+    GRN_OR_RETURN(fill(chosen, &start, true, false, &out->simulated, err));
     out->is_simulated = true;
     char *folder = out->simulation.folder;
     snprintf(folder, PATH_MAX, "%.3000s/simulated/%016" PRIx64, chosen->config->output,
@@ -193,7 +193,7 @@ static grn_status choose_data(selection *chosen, recipe *out, grn_error *err)
     if (out->values.command == SIMULATE || out->values.mim)
         return GRN_OK;
     if (out->values.command == PLOT)
-        GRN_CHECK(take_operand(chosen, "figure", out, err));
+        GRN_OR_RETURN(take_operand(chosen, "figure", out, err));
     struct pick *data = find(chosen, "data", false), *simulated = find(chosen, "", true);
     if (simulated && !data) {
         simulated->has_acted = true;
@@ -215,7 +215,8 @@ static grn_status choose_judging(selection *chosen, recipe *out, grn_error *err)
     if (!(out->values.command & JUDGED_COMMANDS))
         return GRN_OK;
     if (out->is_simulated)
-        GRN_CHECK(option_set(&start, option_keyed(VALIDATE, "truth"), out->simulation.truth, err));
+        GRN_OR_RETURN(
+            option_set(&start, option_keyed(VALIDATE, "truth"), out->simulation.truth, err));
     return fill(chosen, &start, false, true, &out->judging, err);
 }
 
@@ -223,17 +224,17 @@ grn_status recipe_resolve(const sweep_config *config, size_t combination, recipe
                           grn_error *err)
 {
     selection chosen = {.config = config};
-    GRN_CHECK(take(&chosen, config->fixed, NO_AXIS, err));
+    GRN_OR_RETURN(take(&chosen, config->fixed, NO_AXIS, err));
     for (size_t i = 0; i < config->n_axes; i++)
-        GRN_CHECK(take(&chosen, config_choice(config, combination, i)->settings, (int)i, err));
-    GRN_CHECK(take(&chosen, config->overrides, NO_AXIS, err));
-    GRN_CHECK(choose_command(&chosen, out, err));
+        GRN_OR_RETURN(take(&chosen, config_choice(config, combination, i)->settings, (int)i, err));
+    GRN_OR_RETURN(take(&chosen, config->overrides, NO_AXIS, err));
+    GRN_OR_RETURN(choose_command(&chosen, out, err));
     options start;
     options_init(&start, out->kind->command->id);
-    GRN_CHECK(fill(&chosen, &start, false, false, &out->values, err));
+    GRN_OR_RETURN(fill(&chosen, &start, false, false, &out->values, err));
     out->is_simulated = false;
-    GRN_CHECK(choose_data(&chosen, out, err));
-    GRN_CHECK(choose_judging(&chosen, out, err));
+    GRN_OR_RETURN(choose_data(&chosen, out, err));
+    GRN_OR_RETURN(choose_judging(&chosen, out, err));
     out->axes_in_play = 0;
     for (struct pick *at = chosen.picks; at < chosen.picks + chosen.count; at++) {
         at->source->has_acted |= at->has_acted;
@@ -248,7 +249,7 @@ grn_status recipe_resolve(const sweep_config *config, size_t combination, recipe
 static grn_status refuse_idle(const sweep_config *config, const setting *idle, grn_error *err)
 {
     recipe first;
-    GRN_CHECK(recipe_resolve(config, 0, &first, err));
+    GRN_OR_RETURN(recipe_resolve(config, 0, &first, err));
     const options *values = idle->is_simulated ? &first.simulated : &first.values;
     const option *row =
         idle->is_simulated && !first.is_simulated ? NULL : option_keyed(values->command, idle->key);
@@ -277,9 +278,9 @@ static grn_status check_list(const sweep_config *config, const setting *list, gr
 
 grn_status check_all_acted(const sweep_config *config, grn_error *err)
 {
-    GRN_CHECK(check_list(config, config->fixed, err));
+    GRN_OR_RETURN(check_list(config, config->fixed, err));
     for (const axis *along = config->axes; along < config->axes + config->n_axes; along++)
         for (size_t i = 0; i < along->n_choices; i++)
-            GRN_CHECK(check_list(config, along->choices[i].settings, err));
+            GRN_OR_RETURN(check_list(config, along->choices[i].settings, err));
     return check_list(config, config->overrides, err);
 }

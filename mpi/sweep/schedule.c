@@ -53,7 +53,7 @@ static grn_status estimate_queue(sweep *all, queue work, grn_error *err)
     size_t n_setups = all->plan.n_setups, n_readers = count_readers(all, work), turn = 0;
     job_needs *needs = GRN_NEW(&all->pool, job_needs, n_setups);
     bool *is_known = GRN_NEW(&all->pool, bool, n_setups);
-    JOB_CHECK(all->run, grn_pool_status(&all->pool, err));
+    JOB_OR_RETURN(all->run, grn_pool_status(&all->pool, err));
     grn_status status = GRN_OK;
     for (const queued_run *at = work.runs; at < work.runs + work.count; at++) {
         const sweep_run *run = &all->plan.runs[at->index];
@@ -134,7 +134,7 @@ static grn_status take_turns(const sweep *all, queue work, const grouping *group
             return GRN_OK;
         if (next[1])
             return GRN_STOPPED;
-        GRN_CHECK(execute_run(all, work.runs[next[0]].index, group, groups->memory, err));
+        GRN_OR_RETURN(execute_run(all, work.runs[next[0]].index, group, groups->memory, err));
         place++;
     }
 }
@@ -143,8 +143,8 @@ static grn_status run_in_groups(sweep *all, queue work, int n_groups, double mem
 {
     const team *ranks = &all->run->team;
     grouping groups = {.count = n_groups, .node_of = GRN_NEW(&all->pool, int, (size_t)n_groups)};
-    JOB_CHECK(all->run, grn_pool_status(&all->pool, err));
-    GRN_CHECK(shared_alloc(ranks, sizeof(atomic_size_t), "the queue", &groups.ticket, err));
+    JOB_OR_RETURN(all->run, grn_pool_status(&all->pool, err));
+    GRN_OR_RETURN(shared_alloc(ranks, sizeof(atomic_size_t), "the queue", &groups.ticket, err));
     form_groups(ranks, memory, &groups);
     grn_status status = take_turns(all, work, &groups, err);
     /* A rank with nothing left to do sleeps, where MPI would spin. */
@@ -168,7 +168,7 @@ static grn_status run_wave(sweep *all, queue work, grn_error *err)
         int n_groups = ranks->size == 1 ? 1 : count_groups(ranks, work, memory);
         if (n_groups > 1 || ranks->size == 1)
             return run_in_groups(all, work, n_groups, memory, err);
-        GRN_CHECK(run_in_groups(all, (queue){work.runs, 1}, 1, memory, err));
+        GRN_OR_RETURN(run_in_groups(all, (queue){work.runs, 1}, 1, memory, err));
     }
     return GRN_OK;
 }
@@ -176,7 +176,7 @@ static grn_status run_wave(sweep *all, queue work, grn_error *err)
 static grn_status queue_due(sweep *all, size_t begin, size_t end, queue *work, grn_error *err)
 {
     *work = (queue){.runs = GRN_NEW(&all->pool, queued_run, end - begin)};
-    JOB_CHECK(all->run, grn_pool_status(&all->pool, err));
+    JOB_OR_RETURN(all->run, grn_pool_status(&all->pool, err));
     for (size_t i = begin; i < end; i++)
         if (all->is_due[i])
             work->runs[work->count++].index = i;
@@ -188,7 +188,7 @@ static grn_status queue_due(sweep *all, size_t begin, size_t end, queue *work, g
 static grn_status split_families(sweep *all, queue work, size_t *n_first, grn_error *err)
 {
     size_t *sizes = GRN_NEW(&all->pool, size_t, all->plan.n_families);
-    JOB_CHECK(all->run, grn_pool_status(&all->pool, err));
+    JOB_OR_RETURN(all->run, grn_pool_status(&all->pool, err));
     bool has_cache = access(all->cache, F_OK) == 0;
     broadcast_bytes(&has_cache, sizeof has_cache, 0, all->run->team.all);
     *n_first = 0;
@@ -210,15 +210,15 @@ grn_status sweep_perform(sweep *all, grn_error *err)
 {
     queue work;
     size_t n_first;
-    GRN_CHECK(queue_due(all, all->plan.n_asked, all->plan.n_runs, &work, err));
-    GRN_CHECK(run_wave(all, work, err));
-    GRN_CHECK(queue_due(all, 0, all->plan.n_asked, &work, err));
+    GRN_OR_RETURN(queue_due(all, all->plan.n_asked, all->plan.n_runs, &work, err));
+    GRN_OR_RETURN(run_wave(all, work, err));
+    GRN_OR_RETURN(queue_due(all, 0, all->plan.n_asked, &work, err));
     if (all->run->team.size > 1 && work.count > 1) {
         grn_status status = estimate_queue(all, work, err);
-        GRN_CHECK(status == GRN_ERR_INPUT ? GRN_OK : status);
+        GRN_OR_RETURN(status == GRN_ERR_INPUT ? GRN_OK : status);
     }
-    GRN_CHECK(split_families(all, work, &n_first, err));
-    GRN_CHECK(run_wave(all, (queue){work.runs, n_first}, err));
+    GRN_OR_RETURN(split_families(all, work, &n_first, err));
+    GRN_OR_RETURN(run_wave(all, (queue){work.runs, n_first}, err));
     return run_wave(all, (queue){work.runs + n_first, work.count - n_first}, err);
 }
 
@@ -245,8 +245,8 @@ grn_status sweep_preview(sweep *all, grn_error *err)
     const team *ranks = &all->run->team;
     if (job_is_root(all->run))
         list_runs(all);
-    GRN_CHECK(queue_due(all, 0, all->plan.n_asked, &work, err));
-    GRN_CHECK(estimate_queue(all, work, err));
+    GRN_OR_RETURN(queue_due(all, 0, all->plan.n_asked, &work, err));
+    GRN_OR_RETURN(estimate_queue(all, work, err));
     double seconds = 0, bytes = 0;
     for (size_t i = 0; i < work.count; i++) {
         seconds += work.runs[i].needs.seconds;

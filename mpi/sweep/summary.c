@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "grapnel/format.h"
-#include "grapnel/plots.h"
+#include "core/format.h"
+#include "figure/plots.h"
 #include "output/output.h"
 #include "results/report.h"
 #include "sweep/books.h"
@@ -68,7 +68,7 @@ static grn_status put_swept(const sweep_plan *plan, size_t index, bool with_seed
     const sweep_config *config = &plan->config;
     recipe run;
     if (index != GRN_NOT_FOUND)
-        GRN_CHECK(plan_recipe(plan, index, &run, err));
+        GRN_OR_RETURN(plan_recipe(plan, index, &run, err));
     for (size_t i = 0; i < config->n_axes; i++)
         if (with_seeds || !config->axes[i].is_seed)
             put_text(stream,
@@ -97,7 +97,7 @@ static void count_run(summary *totals, size_t index, const receipt *entry, const
 static grn_status put_runs(summary *totals, FILE *stream, grn_error *err)
 {
     const sweep_plan *plan = &totals->all->plan;
-    GRN_CHECK(put_swept(plan, GRN_NOT_FOUND, true, stream, err));
+    GRN_OR_RETURN(put_swept(plan, GRN_NOT_FOUND, true, stream, err));
     fputs("aupr\tauroc\tseconds\tranks\tmode\tstatus\tresult\terror\n", stream);
     for (size_t i = 0; i < plan->n_asked; i++) {
         receipt entry = receipt_of_run(totals->all, i);
@@ -105,7 +105,7 @@ static grn_status put_runs(summary *totals, FILE *stream, grn_error *err)
         double measures[] = {entry.aupr, entry.auroc,
                              is_made ? round(entry.seconds * 1e4) / 1e4 : NAN};
         count_run(totals, i, &entry, measures);
-        GRN_CHECK(put_swept(plan, i, true, stream, err));
+        GRN_OR_RETURN(put_swept(plan, i, true, stream, err));
         for (size_t m = 0; m < N_MEASURES; m++)
             put_number(stream, measures[m], '\t');
         put_number(stream, is_made ? (double)entry.ranks : NAN, '\t');
@@ -124,13 +124,13 @@ static grn_status put_runs(summary *totals, FILE *stream, grn_error *err)
 static grn_status put_means(summary *totals, FILE *stream, grn_error *err)
 {
     const sweep_plan *plan = &totals->all->plan;
-    GRN_CHECK(put_swept(plan, GRN_NOT_FOUND, false, stream, err));
+    GRN_OR_RETURN(put_swept(plan, GRN_NOT_FOUND, false, stream, err));
     fputs("runs\taupr_mean\taupr_sd\tauroc_mean\tauroc_sd\tseconds_mean\tseconds_sd\n", stream);
     for (const setup_total *setup = totals->setups; setup < totals->setups + plan->n_setups;
          setup++) {
         if (setup->n_finished == 0)
             continue;
-        GRN_CHECK(put_swept(plan, setup->first_run, false, stream, err));
+        GRN_OR_RETURN(put_swept(plan, setup->first_run, false, stream, err));
         put_number(stream, (double)setup->n_finished, '\t');
         for (size_t i = 0; i < N_MEASURES; i++) {
             moments over = setup->measures[i];
@@ -149,10 +149,10 @@ static grn_status write_table(summary *totals, const char *name,
     output out = {0};
     FILE *stream;
     const char *path = pool_text(&totals->pool, "%s/%s", totals->all->plan.config.output, name);
-    GRN_TRY(grn_pool_status(&totals->pool, err));
-    GRN_TRY(output_begin(&totals->alone, path, &out, err));
-    GRN_TRY(output_stream(&out, &stream, err));
-    GRN_TRY(put(totals, stream, err));
+    GRN_OR_CLEANUP(grn_pool_status(&totals->pool, err));
+    GRN_OR_CLEANUP(output_begin(&totals->alone, path, &out, err));
+    GRN_OR_CLEANUP(output_stream(&out, &stream, err));
+    GRN_OR_CLEANUP(put(totals, stream, err));
     status = output_commit(&totals->alone, &out, err);
 cleanup:
     output_discard(&out);
@@ -195,7 +195,7 @@ static grn_status write_report(summary *totals, size_t first, size_t number, grn
 {
     recipe run;
     const char *paths[MOST_REPORTED];
-    GRN_CHECK(plan_recipe(&totals->all->plan, first, &run, err));
+    GRN_OR_RETURN(plan_recipe(&totals->all->plan, first, &run, err));
     options *values = &run.judging;
     run_keys keys = {0};
     values->command = REPORT;
@@ -204,12 +204,12 @@ static grn_status write_report(summary *totals, size_t first, size_t number, grn
     values->output = report_path(totals, number);
     values->quiet = true;
     const char *name = pool_text(&totals->pool, "~report%zu", number);
-    GRN_CHECK(grn_pool_status(&totals->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&totals->pool, err));
     receipt entry = receipt_read(totals->all, name, values->output, keys);
     if (entry.making == RUN_DONE)
         return GRN_OK;
-    GRN_CHECK(job_run_within((job_context){.name = strrchr(values->output, '/') + 1},
-                             &command_report, values, MPI_COMM_SELF, err));
+    GRN_OR_RETURN(job_run_within((job_context){.name = strrchr(values->output, '/') + 1},
+                                 &command_report, values, MPI_COMM_SELF, err));
     entry.making = RUN_DONE;
     entry.fingerprint = fingerprint_of(values->output);
     return receipt_write(totals->all, name, &entry, err);
@@ -222,12 +222,12 @@ static grn_status write_reports(summary *totals, grn_error *err)
     size_t count = 0;
     for (size_t i = 0; i < plan->n_asked; i++) {
         recipe run;
-        GRN_CHECK(plan_recipe(plan, i, &run, err));
+        GRN_OR_RETURN(plan_recipe(plan, i, &run, err));
         totals->truths[i] = run.values.command & JUDGED_COMMANDS ? totals->truths[i] : 0;
     }
     for (size_t i = 0; i < plan->n_asked; i++)
         if (totals->truths[i] && is_first_seed(totals, i))
-            GRN_CHECK(write_report(totals, i, ++count, err));
+            GRN_OR_RETURN(write_report(totals, i, ++count, err));
     for (size_t stale = count + 1;
          unlink(pool_text(&totals->pool, "%s/~report%zu.json", totals->all->books, stale)) == 0;
          stale++)
@@ -267,16 +267,16 @@ grn_status sweep_summarise(sweep *all, grn_error *err)
     totals.outcomes = GRN_NEW(&totals.pool, run_outcome, all->plan.n_asked);
     totals.truths = GRN_NEW(&totals.pool, uint64_t, all->plan.n_asked);
     totals.states = GRN_NEW(&totals.pool, uint64_t, all->plan.n_asked);
-    GRN_TRY(grn_pool_status(&totals.pool, err));
-    GRN_TRY(books_lock(all, "~summary", LOCK_EX, &lock, err));
-    GRN_TRY(write_table(&totals, "summary.tsv", put_runs, err));
-    GRN_TRY(write_table(&totals, "means.tsv", put_means, err));
+    GRN_OR_CLEANUP(grn_pool_status(&totals.pool, err));
+    GRN_OR_CLEANUP(books_lock(all, "~summary", LOCK_EX, &lock, err));
+    GRN_OR_CLEANUP(write_table(&totals, "summary.tsv", put_runs, err));
+    GRN_OR_CLEANUP(write_table(&totals, "means.tsv", put_means, err));
     size_t n_left = count_of(&totals, RUN_PENDING, false) + count_of(&totals, RUN_STOPPED, false);
     if (n_left > 0)
         grn_note(&all->run->notes, "%zu of %zu runs are still to do; the report follows the last",
                  n_left, all->plan.n_asked);
     else
-        GRN_TRY(write_reports(&totals, err));
+        GRN_OR_CLEANUP(write_reports(&totals, err));
     status = verdict(&totals, err);
 cleanup:
     books_unlock(lock);

@@ -51,7 +51,7 @@ grn_status task_share(const sweep_plan *plan, sweep_task task, bool *is_mine, gr
 {
     grn_pool pool = {0};
     size_t *next_place = GRN_NEW(&pool, size_t, plan->n_families + 1);
-    GRN_CHECK(grn_pool_status(&pool, err));
+    GRN_OR_RETURN(grn_pool_status(&pool, err));
     for (size_t i = 0; i < plan->n_asked; i++)
         next_place[plan->runs[i].family + 1]++;
     for (size_t family = 0; family < plan->n_families; family++)

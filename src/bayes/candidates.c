@@ -1,11 +1,11 @@
-#include "grapnel/bayes_candidates.h"
+#include "bayes/candidates.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "bayes/scorer.h"
 #include "core/sizes.h"
-#include "grapnel/sort.h"
+#include "core/sort.h"
 
 /* A gene's best predictors are often its targets, so the search goes past a usual parent set. */
 enum { GREEDY_STEPS = 5 };
@@ -40,7 +40,7 @@ grn_status grn_nominator_make(grn_nominator **nominator, const grn_bayes_data *d
 {
     size_t n = plan->n;
     *nominator = GRN_NEW(pool, grn_nominator, 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     **nominator = (grn_nominator){.data = data,
                                   .plan = plan,
                                   .scorer = grn_scorer_make(data, n, GREEDY_STEPS, isa, pool),

@@ -1,4 +1,4 @@
-#include "bayes/chain.h"
+#include "bayes/chain_state.h"
 
 #include "bayes/filling.h"
 
@@ -61,7 +61,7 @@ grn_status grn_sampler_make(grn_sampler **sampler, const grn_sampler_plan *plan,
                             grn_error *err)
 {
     grn_sampler *made = *sampler = GRN_NEW(pool, grn_sampler, 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     *made = (grn_sampler){
         .plan = *plan,
         .space = table->space,
@@ -71,7 +71,7 @@ grn_status grn_sampler_make(grn_sampler **sampler, const grn_sampler_plan *plan,
         .search = {SLACK, GRN_NEW(pool, grn_memo_entry, 1 << GRN_MEMO_BITS), GRN_WIDE_ZERO},
         .start = GRN_NEW(pool, uint32_t, GRN_MEAN_ATTENTION * table->space->n),
         .attention = GRN_NEW(pool, uint32_t, table->space->n)};
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t v = 0; v < table->space->n; v++)
         made->attention[v] = GRN_MEAN_ATTENTION;
     list_starts(made);
@@ -125,9 +125,9 @@ static grn_status start_chain(grn_chain *chain, grn_pool *pool, grn_error *err)
     size_t n = sampler->space->n;
     grn_set *start = GRN_NEW(pool, grn_set, n);
     chain->position = GRN_NEW(pool, uint32_t, 2 * n);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     if (sampler->plan.mix[GRN_MOVE_POPULATION] > 0)
-        GRN_CHECK(grn_population_make(chain, chain->position, pool, err));
+        GRN_OR_RETURN(grn_population_make(chain, chain->position, pool, err));
     grn_draw_dispersed(sampler, &chain->random, chain->position, start);
     for (size_t child = 0; child < n; child++)
         grn_chain_set_family(chain, child, start[child]);
@@ -140,7 +140,7 @@ grn_status grn_chain_make(grn_chain **chain, const grn_sampler *sampler, uint64_
     const grn_sampler_plan *plan = &sampler->plan;
     size_t n = sampler->space->n;
     grn_chain *made = *chain = GRN_NEW(pool, grn_chain, 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     *made = (grn_chain){.sampler = sampler,
                         .heat = sampler->cold,
                         .beta = sampler->cold->beta,
@@ -152,7 +152,7 @@ grn_status grn_chain_make(grn_chain **chain, const grn_sampler *sampler, uint64_
         made->order_work = grn_order_work_make(n, pool);
     if (plan->data && plan->data->n_missing > 0) {
         made->guide = GRN_NEW(pool, double, n);
-        GRN_CHECK(grn_filling_make(&made->filling, sampler, pool, err));
+        GRN_OR_RETURN(grn_filling_make(&made->filling, sampler, pool, err));
     }
     return start_chain(made, pool, err);
 }

@@ -1,147 +1,105 @@
-/* The inside of a chain, for its moves. */
+/* One Markov chain over networks. It runs at whatever temperature it is handed. */
 #ifndef BAYES_CHAIN_H
 #define BAYES_CHAIN_H
 
-#include "bayes/dag.h"
-#include "grapnel/bayes_chain.h"
-#include "kernels/bayes.h"
+#include "bayes/table.h"
 
-enum { GRN_MEAN_ATTENTION = 16 };
+typedef enum {
+    GRN_MOVE_PARENTS,    /* Redraws one parent set among those that make no cycle. */
+    GRN_MOVE_IMPORTANCE, /* Proposes another parent set by weight, and refuses cycles. */
+    GRN_MOVE_DIN,        /* The same, but redraws the parent sets that close a cycle. */
+    GRN_MOVE_EDGE,       /* Adds, deletes or reverses one edge. */
+    GRN_MOVE_REVERSAL,   /* Reverses an edge and redraws both parent sets. */
+    GRN_MOVE_BLANKET,    /* Redraws the parents of a variable and of all its children. */
+    GRN_MOVE_JOINT,      /* Redraws the parent sets of a few related variables together. */
+    /* These two have a state of their own, and must each be the whole of a mix. */
+    GRN_MOVE_ORDER,      /* Order MCMC, whose target weighs a network by its number of orders. */
+    GRN_MOVE_POPULATION, /* Changes one edge as the other members of a population suggest. */
+    GRN_MOVE_CELL,       /* Never in a mix: each iteration starts with moves on missing cells. */
+    GRN_N_MOVES
+} grn_move;
 
-struct grn_sampler {
-    grn_sampler_plan plan;
-    const grn_space *space;
-    const grn_table *table;
-    const grn_heat *cold;
-    const grn_bayes_kernel *kernel;
-    grn_search search;
-    double move_below[GRN_N_MOVES]; /* The mix, as cumulative probabilities. */
-    /* Variables that are often adjacent to v, with repeats: neighbour[first_neighbour[v]..]. */
-    uint32_t *neighbour;
-    size_t *first_neighbour;
-    /* Moves start at a random one of these, where v stands attention[v] times. */
-    uint32_t *start, *attention;
-    size_t n_starts;
-};
+const char *grn_move_name(grn_move move);
 
-struct grn_chain {
-    const grn_sampler *sampler;
-    double beta;          /* 1 / temperature */
-    const grn_heat *heat; /* What the present move draws from the table by. */
-    grn_random random;
-    grn_dag dag;
-    double *score; /* Of each variable's family. */
-    /* The same from the table, or -infinity. With complete data the two are one array. */
-    double *guide;
-    struct grn_filling *filling; /* NULL with complete data. */
-    bool is_frozen;
-
-    uint32_t *position; /* In the order of order MCMC. */
-    /* The rest of a population: [member][variable], whose turn is next, and who has each edge. */
-    grn_set *others;
-    uint64_t turn;
-    uint32_t *holders;
-
-    struct grn_joint_work *joint;
-    struct grn_order_work *order_work;
-};
-
-/* New families for the nodes of a cut. */
+/* A move counts as accepted if it changed the state. */
 typedef struct {
-    grn_cut cut;
-    grn_family family[GRN_MAX_CUT];
-    double ratio; /* The tempered posterior ratio times the Hastings ratio. */
-    double bar; /* Drawn beforehand: what the ratio must exceed. A move may give up if it cannot. */
-    /* Only the cut's nodes are set, and the search for cycles waits until the ratio has passed. */
-    bool may_be_cyclic;
-    /* The scores and the ratio are the chain's own, and not the table's. */
-    bool is_direct;
-} grn_proposal;
+    int64_t proposed[GRN_N_MOVES], accepted[GRN_N_MOVES];
+} grn_move_counts;
 
-/* Each returns false if it has nothing to propose, which leaves the chain where it is. */
-bool grn_propose_parents(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_importance(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_din(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_edge(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_reversal(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_blanket(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_joint(grn_chain *chain, grn_proposal *proposal);
+enum { GRN_MAX_JOINT = 10 };
 
-bool grn_propose_order(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose_population(grn_chain *chain, grn_proposal *proposal);
-bool grn_propose(grn_chain *chain, grn_move move, double bar, grn_proposal *proposal);
+/* How a missing level is proposed: from its conditional posterior; by its count among samples that
+ * agree on its Markov blanket; or by how often the cell held it during burn-in. */
+typedef enum { GRN_CELLS_GIBBS, GRN_CELLS_BLANKET, GRN_CELLS_HISTORY } grn_cell_proposal;
 
-/* A possible edge, and whether the network has it or its opposite. */
 typedef struct {
-    size_t parent, child, slot, mirror;
-    bool is_forward, is_backward;
-} grn_pair;
+    double mix[GRN_N_MOVES]; /* How often each move is made, in any unit. */
+    size_t moves_per_iteration;
+    size_t joint_size; /* The most variables in a joint move: 2 to GRN_MAX_JOINT. */
+    /* What the importance and DIN moves propose by; NULL for the chain's own heat. */
+    const grn_heat *importance;
+    size_t population; /* Members, at least 2, for GRN_MOVE_POPULATION. */
+    /* If it has missing cells, each chain samples a filling of its own, and the table only guides
+     * proposals. The edge move alone reaches families that the table lacks. Borrowed; may be NULL.
+     */
+    const grn_bayes_data *data;
+    grn_cell_proposal cell_proposal;
+    /* With missing cells, half of the moves draw by this hotter heat, if it is not NULL. A table
+     * underrates the networks that its fillings did not come from. */
+    const grn_heat *flat;
+    uint64_t seed;
+    grn_isa isa;
+} grn_sampler_plan;
 
-bool grn_pick_pair(grn_chain *chain, grn_pair *pair);
-/* Proposes to toggle the edge, its opposite or both, with the tempered posterior ratio. */
-bool grn_propose_toggles(grn_chain *chain, const grn_pair *pair, bool forward, bool backward,
-                         grn_proposal *proposal);
+/* What the chains of one run have in common. That includes a memo, so they must take turns. */
+typedef struct grn_sampler grn_sampler;
+typedef struct grn_chain grn_chain;
 
-bool grn_proposal_is_acyclic(grn_chain *chain, grn_proposal *proposal);
+/* Both live in `pool`, and borrow the table and `cold`, its weights at temperature 1. */
+grn_status grn_sampler_make(grn_sampler **sampler, const grn_sampler_plan *plan,
+                            const grn_table *table, const grn_heat *cold, grn_pool *pool,
+                            grn_error *err);
+/* Starts at a network drawn for a random order. The seed and `index` fix all that it does. */
+grn_status grn_chain_make(grn_chain **chain, const grn_sampler *sampler, uint64_t index,
+                          grn_pool *pool, grn_error *err);
 
-/* Accepts or refuses, and returns whether the network changed. */
-bool grn_chain_settle(grn_chain *chain, grn_proposal *proposal);
-/* The score of any family, under the chain's own filling if it has one. */
-double grn_chain_score_of(grn_chain *chain, size_t child, grn_set parents);
-/* The caller sees to it that the network ends up acyclic. */
-void grn_chain_set_family(grn_chain *chain, size_t child, grn_set parents);
+/* Sends more moves to the variables whose edges are least settled. `variance` holds each variable's
+ * largest squared Monte Carlo error under the focus so far. Every focus keeps the target. */
+void grn_sampler_focus(grn_sampler *sampler, const double *variance);
 
-/* `scratch` holds 2 n. */
-grn_status grn_population_make(grn_chain *chain, uint32_t *scratch, grn_pool *pool, grn_error *err);
-/* Hands the chain to the next member. */
-void grn_population_rotate(grn_chain *chain);
+/* Makes one iteration's moves, and adds them to `counts`. */
+void grn_chain_iterate(grn_chain *chain, const grn_heat *heat, grn_move_counts *counts);
 
-/* Check the pool afterwards. */
-struct grn_joint_work *grn_joint_work_make(size_t joint_size, grn_pool *pool);
-struct grn_order_work *grn_order_work_make(size_t n, grn_pool *pool);
-/* Fills sampler->neighbour. */
-grn_status grn_find_neighbours(grn_sampler *sampler, grn_pool *pool, grn_error *err);
+/* Ends burn-in: the history proposal learns no more. */
+void grn_chain_freeze(grn_chain *chain);
 
-/* Draws a network from those that agree with a random order. `scratch` holds 2 n, and is left
- * with each variable's position first. */
-void grn_draw_dispersed(const grn_sampler *sampler, grn_random *random, uint32_t *scratch,
-                        grn_set *parents);
+/* The present network: each variable's parents. */
+const grn_set *grn_chain_parents(const grn_chain *chain);
+/* Its log likelihood plus log prior, untempered. */
+double grn_chain_score(const grn_chain *chain);
 
-/* Families with the parent in slot `need` (any, for GRN_NO_SLOT) and none that is blocked. */
-static inline grn_query grn_chain_query(const grn_chain *chain, size_t child, size_t need,
-                                        grn_set blocked)
-{
-    return (grn_query){grn_list_of(chain->sampler->table, chain->heat, child, need), blocked,
-                       GRN_NO_FAMILY};
-}
+/* Shows `visit` each run of bytes that the future depends on, in an order and of sizes that the
+ * sampler fixes. To save, copy them out; to restore, write them back. */
+typedef struct {
+    void (*visit)(void *state, void *bytes, size_t size);
+    void *state;
+} grn_state_visitor;
 
-static inline grn_envelope grn_chain_envelop(const grn_chain *chain, const grn_query *query)
-{
-    grn_envelope envelope;
-    chain->sampler->kernel->envelop(query, &chain->sampler->search, &envelope);
-    return envelope;
-}
+void grn_sampler_visit_state(grn_sampler *sampler, grn_state_visitor visitor);
+void grn_chain_visit_state(grn_chain *chain, grn_state_visitor visitor);
 
-static inline bool grn_chain_draw(grn_chain *chain, const grn_query *query,
-                                  const grn_envelope *envelope, grn_family *family)
-{
-    return chain->sampler->kernel->draw(query, envelope, grn_random_uniform(&chain->random),
-                                        family);
-}
+/* The rest is for data with missing cells. */
 
-static inline size_t grn_chain_any_variable(grn_chain *chain)
-{
-    return chain->sampler->start[grn_random_below(&chain->random, chain->sampler->n_starts)];
-}
+/* The chain's present filling. */
+const grn_bayes_data *grn_chain_data(const grn_chain *chain);
 
-static inline grn_family grn_chain_family(const grn_chain *chain, size_t child)
-{
-    return (grn_family){chain->dag.parents[child], chain->guide[child]};
-}
+/* Adds the filling to sums[cell][width]: 1 at the level, or else the standard score and its square
+ * in units of 1 / GRN_CELL_UNIT. */
+#define GRN_CELL_UNIT 0x1p20
+size_t grn_cell_sums_width(const grn_bayes_data *data);
+void grn_chain_add_cells(const grn_chain *chain, int64_t *sums);
 
-static inline bool grn_chain_passes(grn_chain *chain, double ratio)
-{
-    return ratio >= 1 || grn_random_uniform(&chain->random) < ratio;
-}
+/* Above this, missing continuous cells would drift off without bound. It may be infinite. */
+double grn_hottest_temperature(const grn_bayes_data *data);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef BAYES_DAG_H
 #define BAYES_DAG_H
 
-#include "grapnel/bayes_space.h"
+#include "bayes/space.h"
 
 enum { GRN_MAX_CUT = 16 };
 

@@ -1,10 +1,10 @@
-#include "grapnel/bayes_data.h"
+#include "bayes/data.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/discretize.h"
-#include "grapnel/random.h"
+#include "core/random.h"
+#include "mi/discretize.h"
 
 enum { BINNED_LEVELS = 3, FEW_LEVELS = 8 };
 
@@ -114,7 +114,7 @@ static grn_status take_variable(grn_bayes_data *data, const scratch *work, size_
                                 const char *name, grn_error *err)
 {
     if (data->is_discrete)
-        GRN_CHECK(take_levels(data, work, name, err));
+        GRN_OR_RETURN(take_levels(data, work, name, err));
     else
         standardise(data, work->row);
     for (size_t s = 0; s < data->m; s++)
@@ -137,15 +137,15 @@ grn_status grn_bayes_data_init(grn_bayes_data *data, const grn_expression *expre
     scratch work = {GRN_NEW(&temporary, double, m), GRN_NEW(&temporary, uint16_t, m),
                     GRN_NEW(&temporary, grn_keyed, 2 * m + 2)};
     uint32_t *constant = GRN_NEW(&temporary, uint32_t, expression->n_genes);
-    GRN_TRY(grn_pool_status(pool, err));
-    GRN_TRY(grn_pool_status(&temporary, err));
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&temporary, err));
 
     for (size_t g = 0; g < expression->n_genes; g++) {
         grn_expression_row(expression, g, work.row);
         if (data->is_discrete && !expression->is_levels)
             bin_row(&work, m);
         if (varies(work.row, m))
-            GRN_TRY(take_variable(data, &work, g, grn_names_at(&expression->genes, g), err));
+            GRN_OR_CLEANUP(take_variable(data, &work, g, grn_names_at(&expression->genes, g), err));
         else
             constant[n_constant++] = (uint32_t)g;
     }

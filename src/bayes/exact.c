@@ -5,7 +5,7 @@
  * Running that backwards gives the derivative of the whole sum by each A(v, U), and so the
  * probability that v's non-descendants are just U. Every H(S) is held relative to the best DAG on
  * S, and no term exceeds the sum it belongs to, so nothing underflows and little cancels. */
-#include "grapnel/bayes_exact.h"
+#include "bayes/exact.h"
 
 #include "kernels/wide.h"
 
@@ -190,8 +190,8 @@ grn_status grn_exact_solve(grn_exact *exact, const grn_table *table, grn_pool *p
                 .joined = GRN_NEW(&work, uint32_t, sets),
                 .product = GRN_NEW(&work, double, sets),
                 .exponent = GRN_NEW(&work, int64_t, sets)};
-    GRN_TRY(grn_pool_status(pool, err));
-    GRN_TRY(grn_pool_status(&work, err));
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&work, err));
 
     find_best(&s, exact);
     fill_inside(&s, log_sum);

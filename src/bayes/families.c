@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "bayes/scorer.h"
-#include "grapnel/bayes_table.h"
-#include "grapnel/sort.h"
+#include "bayes/table.h"
+#include "core/sort.h"
 
 #define MOST_SHARED_SETS 1e7 /* Every process has its own copy. */
 
@@ -53,7 +53,7 @@ grn_status grn_family_finder_make(grn_family_finder **finder, const grn_bayes_da
     if (most > 1e9)
         return GRN_FAIL(err, GRN_ERR_MEMORY, "one gene alone has %.3g families", most);
     grn_family_finder *f = *finder = GRN_NEW(pool, grn_family_finder, 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     f->space = space;
     f->scorer = grn_scorer_make(data, space->width, space->max_parents, isa, pool);
     f->family = GRN_NEW(pool, grn_family, (size_t)most);
@@ -258,7 +258,7 @@ grn_status grn_find_families(grn_family_finder *finder, const grn_bayes_data *fi
     found->pruned = screen->prune > 0 ? prune(finder, screen->prune / (double)space->n) : 0;
     found->count = sort_families(finder, 0, total);
     found->family = GRN_NEW(pool, grn_family, found->count);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t i = 0; i < found->count; i++)
         found->family[i] = family[finder->sorted[i].item];
     return GRN_OK;

@@ -6,13 +6,13 @@ grn_status grn_filling_make(grn_filling **filling, const grn_sampler *sampler, g
                             grn_error *err)
 {
     const grn_bayes_data *data = sampler->plan.data;
-    GRN_CHECK(
+    GRN_OR_RETURN(
         (data->is_discrete ? grn_level_filling : grn_value_filling)(filling, sampler, pool, err));
     (*filling)->data = grn_bayes_data_copy(data, pool);
     (*filling)->affected = GRN_NEW(pool, uint32_t, data->n);
     (*filling)->is_touched = GRN_NEW(pool, bool, data->n);
     (*filling)->tracked = GRN_NEW(pool, grn_set, data->n);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     memset((*filling)->tracked, 0xff, data->n * sizeof(grn_set));
     return GRN_OK;
 }

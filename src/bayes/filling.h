@@ -2,7 +2,7 @@
 #ifndef BAYES_FILLING_H
 #define BAYES_FILLING_H
 
-#include "bayes/chain.h"
+#include "bayes/chain_state.h"
 
 typedef struct grn_filling grn_filling;
 

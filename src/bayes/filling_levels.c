@@ -366,7 +366,7 @@ grn_status grn_level_filling(grn_filling **filling, const grn_sampler *sampler, 
 {
     const grn_bayes_data *data = sampler->plan.data;
     level_filling *f = GRN_NEW(pool, level_filling, 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     *f = (level_filling){
         .base = {.score = score,
                  .move_cells = move_cells,
@@ -386,7 +386,7 @@ grn_status grn_level_filling(grn_filling **filling, const grn_sampler *sampler, 
         f->base.held_size = data->n_missing * f->most_levels;
         f->base.held = GRN_NEW(pool, uint32_t, f->base.held_size);
     }
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t i = 0; i < data->n_missing; i++)
         f->is_missing[data->missing[i].variable * data->m + data->missing[i].sample] = true;
     size_t largest = 0;

@@ -220,7 +220,7 @@ grn_status grn_value_filling(grn_filling **filling, const grn_sampler *sampler, 
 {
     const grn_bayes_data *data = sampler->plan.data;
     value_filling *f = GRN_NEW(pool, value_filling, 1);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     *f = (value_filling){.base = {.score = score,
                                   .move_cells = move_cells,
                                   .track = track,
@@ -233,7 +233,7 @@ grn_status grn_value_filling(grn_filling **filling, const grn_sampler *sampler, 
                          .family = GRN_NEW(pool, family_moments, data->n),
                          .active = GRN_NEW(pool, cell_terms, data->n)};
     *filling = &f->base;
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t s = 0; s < data->m; s++)
         f->ones[s] = 1;
     for (size_t child = 0; child < data->n; child++) {

@@ -58,8 +58,8 @@ grn_status grn_find_neighbours(grn_sampler *sampler, grn_pool *pool, grn_error *
     grn_set *networks = GRN_NEW(&work, grn_set, SURVEYED_NETWORKS * n);
     uint32_t *scratch = GRN_NEW(&work, uint32_t, 2 * n);
     size_t *first = sampler->first_neighbour = GRN_NEW(pool, size_t, n + 2);
-    GRN_TRY(grn_pool_status(&work, err));
-    GRN_TRY(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&work, err));
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
     grn_random random = grn_random_stream(sampler->plan.seed, "neighbours", 0);
     for (size_t i = 0; i < SURVEYED_NETWORKS; i++)
         grn_draw_dispersed(sampler, &random, scratch, networks + i * n);
@@ -67,7 +67,7 @@ grn_status grn_find_neighbours(grn_sampler *sampler, grn_pool *pool, grn_error *
     for (size_t v = 0; v < n; v++)
         first[v + 2] += first[v + 1];
     sampler->neighbour = GRN_NEW(pool, uint32_t, first[n + 1]);
-    GRN_TRY(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
     list_adjacent(sampler, networks, first + 1);
 cleanup:
     grn_pool_free(&work);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "grapnel/bayes_space.h"
+#include "bayes/space.h"
 
 static int compare_rules(const void *left, const void *right)
 {
@@ -119,13 +119,13 @@ grn_status grn_knowledge_check(grn_knowledge *knowledge, size_t n, size_t max_pa
     uint32_t *path = GRN_NEW(&pool, uint32_t, n);
     uint8_t *state = GRN_NEW(&pool, uint8_t, n);
     size_t *tried = GRN_NEW(&pool, size_t, n);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     qsort(knowledge->rules, knowledge->n_rules, sizeof(grn_rule), compare_rules);
-    GRN_TRY(drop_repeats(knowledge, names, err));
+    GRN_OR_CLEANUP(drop_repeats(knowledge, names, err));
     for (size_t v = 0; v < n; v++) {
         path[0] = (uint32_t)v;
-        GRN_TRY(search_upwards(knowledge, path, state, tried, names, err));
-        GRN_TRY(check_required(knowledge, v, max_parents, names, err));
+        GRN_OR_CLEANUP(search_upwards(knowledge, path, state, tried, names, err));
+        GRN_OR_CLEANUP(check_required(knowledge, v, max_parents, names, err));
     }
 cleanup:
     grn_pool_free(&pool);

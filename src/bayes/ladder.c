@@ -1,4 +1,4 @@
-#include "grapnel/bayes_ladder.h"
+#include "bayes/ladder.h"
 
 #include <math.h>
 #include <string.h>

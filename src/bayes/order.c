@@ -4,7 +4,7 @@
  * A move takes one variable out, weighs every place for it with the parent sets summed out, and
  * draws one. The variable redraws its parents, and those that it passes give it up or may take it.
  */
-#include "bayes/chain.h"
+#include "bayes/chain_state.h"
 #include "core/sizes.h"
 
 /* What the move knows of another variable. */

@@ -1,8 +1,8 @@
 /* Population MCMC (Laskey and Myers 2003): the state of a pair of variables is proposed by how
  * often the other members of a population have it. The others stand still meanwhile, so each member
  * keeps the posterior. Members take turns, an iteration each. */
-#include "bayes/chain.h"
-#include "grapnel/bayes_tally.h"
+#include "bayes/chain_state.h"
+#include "bayes/tally.h"
 
 grn_status grn_population_make(grn_chain *chain, uint32_t *scratch, grn_pool *pool, grn_error *err)
 {
@@ -10,7 +10,7 @@ grn_status grn_population_make(grn_chain *chain, uint32_t *scratch, grn_pool *po
     size_t n_others = chain->sampler->plan.population - 1;
     chain->others = GRN_NEW(pool, grn_set, n_others * space->n);
     chain->holders = GRN_NEW(pool, uint32_t, space->n * space->width);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t i = 0; i < n_others; i++) {
         grn_draw_dispersed(chain->sampler, &chain->random, scratch, chain->others + i * space->n);
         grn_count_edges(space, chain->others + i * space->n, chain->holders);

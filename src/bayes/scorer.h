@@ -5,8 +5,8 @@
 #ifndef BAYES_SCORER_H
 #define BAYES_SCORER_H
 
-#include "grapnel/bayes_data.h"
-#include "grapnel/bayes_space.h"
+#include "bayes/data.h"
+#include "bayes/space.h"
 #include "grapnel/cpu.h"
 
 typedef struct grn_scorer grn_scorer;

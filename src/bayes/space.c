@@ -1,4 +1,4 @@
-#include "grapnel/bayes_space.h"
+#include "bayes/space.h"
 
 #include <math.h>
 
@@ -76,7 +76,7 @@ grn_status grn_space_init(grn_space *space, const grn_space_plan *plan, grn_pool
                          .required = GRN_NEW(pool, grn_set, n),
                          .taker = GRN_NEW(pool, grn_taker, n * width),
                          .first_taker = GRN_NEW(pool, size_t, n + 2)};
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t size = 1; size <= space->max_parents && plan->prior == GRN_PRIOR_FAIR; size++)
         space->size_prior[size] =
             space->size_prior[size - 1] - log((double)(n - size) / (double)size);

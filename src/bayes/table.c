@@ -118,7 +118,7 @@ grn_status grn_table_init(grn_table *table, const grn_space *space, const void *
     *table = (grn_table){.space = space,
                          .shelf = GRN_NEW(pool, const grn_shelf *, space->n),
                          .first_block = GRN_NEW(pool, size_t, space->n + 1)};
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t child = 0; child < space->n; child++) {
         const grn_shelf *shelf = table->shelf[child] = shelves;
         table->first_block[child + 1] = table->first_block[child] + shelf->first[N_LISTS];

@@ -1,4 +1,4 @@
-#include "grapnel/bayes_tally.h"
+#include "bayes/tally.h"
 
 #include <math.h>
 #include <string.h>

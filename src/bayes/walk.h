@@ -6,7 +6,7 @@
 #ifndef BAYES_WALK_H
 #define BAYES_WALK_H
 
-#include "bayes/chain.h"
+#include "bayes/chain_state.h"
 
 typedef struct {
     const grn_cut *cut;

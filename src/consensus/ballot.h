@@ -3,8 +3,8 @@
 #ifndef CONSENSUS_BALLOT_H
 #define CONSENSUS_BALLOT_H
 
+#include "consensus/consensus.h"
 #include "consensus/share.h"
-#include "grapnel/consensus.h"
 #include "kernels/consensus.h"
 
 /* Sums over targets are kept in fixed point, so that their order does not matter. */

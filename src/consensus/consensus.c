@@ -1,4 +1,4 @@
-#include "grapnel/consensus.h"
+#include "consensus/consensus.h"
 
 #include <math.h>
 #include <string.h>
@@ -67,10 +67,10 @@ grn_status grn_consensus_compute(const grn_consensus_settings *settings, const g
                   .columns = GRN_NEW(&pool, float, LOW_STRIP *width)};
     clear_padding(&box);
     grn_thin_pairs thin;
-    GRN_TRY(agree_on(workers, grn_thin_pairs_start(settings->list, &pool, &thin, err), err));
-    GRN_TRY(allocate_floats(workers, n * width, "the votes on each edge", &box.votes, err));
-    GRN_TRY(ballot_collect_votes(&box, err));
-    GRN_TRY(ballot_score(&box, trust, err));
+    GRN_OR_CLEANUP(agree_on(workers, grn_thin_pairs_start(settings->list, &pool, &thin, err), err));
+    GRN_OR_CLEANUP(allocate_floats(workers, n * width, "the votes on each edge", &box.votes, err));
+    GRN_OR_CLEANUP(ballot_collect_votes(&box, err));
+    GRN_OR_CLEANUP(ballot_score(&box, trust, err));
     turn_to_rows(&box, &thin);
 cleanup:
     workers->release(workers->state, box.votes);

@@ -1,4 +1,4 @@
-#include "grapnel/workers.h"
+#include "consensus/workers.h"
 
 static grn_status allocate(void *pool, size_t bytes, const char *what, void **block, grn_error *err)
 {

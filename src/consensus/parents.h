@@ -6,8 +6,8 @@
 #ifndef CONSENSUS_PARENTS_H
 #define CONSENSUS_PARENTS_H
 
-#include "grapnel/pool.h"
-#include "grapnel/random.h"
+#include "core/pool.h"
+#include "core/random.h"
 #include "kernels/consensus.h"
 
 typedef struct {

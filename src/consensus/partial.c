@@ -4,7 +4,7 @@
  * (1 - s) Z z / L. By samples, L L' = (1 - s) Z' Z + s I, and every gene's is sqrt(1 - s) z / L.
  * Once scaled, two given genes' vectors multiply to their partial correlation r (by genes, to -r),
  * and a given gene's and another's to r / sqrt(1 - r^2). */
-#include "grapnel/partial.h"
+#include "consensus/partial.h"
 
 #include <cblas.h>
 #include <f77blas.h>
@@ -12,8 +12,8 @@
 #include <string.h>
 
 #include "consensus/unit_genes.h"
-#include "grapnel/format.h"
-#include "grapnel/mim.h"
+#include "core/format.h"
+#include "mi/mim.h"
 
 typedef struct {
     grn_partial *fit;
@@ -65,9 +65,9 @@ static grn_status start_vectors(const fitting *work, grn_gene_list list, grn_err
     grn_status status;
     grn_partial *fit = work->fit;
     unit_genes units = {0};
-    GRN_TRY(unit_genes_make(list, OF_VALUES, work->workers, &units, err));
-    GRN_TRY(allocate_floats(work->workers, list.n_genes * fit->length, "partial correlation",
-                            &fit->vectors, err));
+    GRN_OR_CLEANUP(unit_genes_make(list, OF_VALUES, work->workers, &units, err));
+    GRN_OR_CLEANUP(allocate_floats(work->workers, list.n_genes * fit->length, "partial correlation",
+                                   &fit->vectors, err));
     if (fit->by_samples)
         for (size_t gene = work->mine.begin; gene < work->mine.end; gene++)
             unit_samples(&units, gene, 0, fit->length, fit->vectors + gene * fit->length);
@@ -154,11 +154,12 @@ grn_status grn_partial_fit(grn_gene_list list, size_t n_given, double shrinkage,
     *fit = (grn_partial){.n_given = n_given, .length = length, .by_samples = m < n_given};
     fitting work = {fit, workers, share_of(workers, list.n_genes, PRODUCT_STRIP), (float)shrinkage,
                     NULL};
-    GRN_TRY(grn_partial_check(list, err));
-    GRN_TRY(start_vectors(&work, list, err));
-    GRN_TRY(allocate_floats(workers, length * length, "partial correlation", &work.factor, err));
+    GRN_OR_CLEANUP(grn_partial_check(list, err));
+    GRN_OR_CLEANUP(start_vectors(&work, list, err));
+    GRN_OR_CLEANUP(
+        allocate_floats(workers, length * length, "partial correlation", &work.factor, err));
     fill_shrunk_matrix(&work);
-    GRN_TRY(factorize(&work, err));
+    GRN_OR_CLEANUP(factorize(&work, err));
     for (size_t row = work.mine.begin; row < work.mine.end; row += PRODUCT_STRIP) {
         workers->advance(workers->state, "conditioning", share_done(work.mine, row));
         solve_strip(&work, row, size_min(PRODUCT_STRIP, work.mine.end - row));

@@ -172,9 +172,9 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
                     .posterior = GRN_NEW(&pool, float, box->width),
                     .sums = GRN_NEW(&pool, int64_t, box->width)};
     parent_sampler_start(&work.sampler, &pool);
-    GRN_TRY(agree_on(box->workers, grn_pool_status(&pool, err), err));
-    GRN_TRY(correlate_ranks(&work, err));
-    GRN_TRY(ballot_measure_trust(box, &work.trust, err));
+    GRN_OR_CLEANUP(agree_on(box->workers, grn_pool_status(&pool, err), err));
+    GRN_OR_CLEANUP(correlate_ranks(&work, err));
+    GRN_OR_CLEANUP(ballot_measure_trust(box, &work.trust, err));
     *trust = work.trust;
     for (size_t i = 0; i < box->n_regulators; i++) {
         work.hub[i] = 1;
@@ -183,7 +183,7 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
     work.n_rounds = work.trust < least_trust ? 0 : HUB_ROUNDS;
     for (size_t round = 0; round < work.n_rounds; round++) {
         learn_hubs(&work, round);
-        GRN_TRY(agree_on(box->workers, GRN_OK, err)); /* A chance to stop. */
+        GRN_OR_CLEANUP(agree_on(box->workers, GRN_OK, err)); /* A chance to stop. */
     }
     score_targets(&work);
 cleanup:

@@ -2,8 +2,8 @@
 #ifndef CONSENSUS_SHARE_H
 #define CONSENSUS_SHARE_H
 
+#include "consensus/workers.h"
 #include "core/sizes.h"
-#include "grapnel/workers.h"
 
 /* Matrix products want tall strips; the rest is shared more evenly with low ones. */
 enum { PRODUCT_STRIP = 128, LOW_STRIP = 16 };

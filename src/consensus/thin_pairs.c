@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "grapnel/mim.h"
-#include "grapnel/partial.h"
+#include "consensus/partial.h"
+#include "mi/mim.h"
 
 grn_status grn_thin_pairs_start(grn_gene_list list, grn_pool *pool, grn_thin_pairs *thin,
                                 grn_error *err)
@@ -9,7 +9,7 @@ grn_status grn_thin_pairs_start(grn_gene_list list, grn_pool *pool, grn_thin_pai
     *thin = (grn_thin_pairs){.list = list,
                              .n_missing = GRN_NEW(pool, size_t, list.n_genes),
                              .rows = GRN_NEW(pool, double, 2 * list.data->n_samples)};
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t gene = 0; gene < list.n_genes; gene++) {
         grn_gene_cells cells = grn_expression_cells(list.data, list.genes[gene]);
         for (size_t i = 0; i < cells.count; i++)

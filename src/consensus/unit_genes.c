@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/sort.h"
+#include "core/sort.h"
 
 /* A record: what a zero in the data becomes, the evenness, and then each stored cell. */
 enum { ZERO, EVENNESS, CELLS };
@@ -81,10 +81,11 @@ grn_status unit_genes_make(grn_gene_list list, unit_kind kind, const grn_workers
     units->chunk = GRN_NEW(&units->pool, float, (CHUNK_ROWS + CHUNK_COLUMNS) * CHUNK_STRIDE);
     double *values = GRN_NEW(&units->pool, double, 2 * m);
     grn_keyed *scratch = GRN_NEW(&units->pool, grn_keyed, 2 * m);
-    GRN_CHECK(agree_on(workers, grn_pool_status(&units->pool, err), err));
+    GRN_OR_RETURN(agree_on(workers, grn_pool_status(&units->pool, err), err));
     for (size_t gene = 0; gene < n; gene++)
         units->start[gene + 1] = units->start[gene] + CELLS + cells_of(list, gene).count;
-    GRN_CHECK(allocate_floats(workers, units->start[n], "the scaled data", &units->records, err));
+    GRN_OR_RETURN(
+        allocate_floats(workers, units->start[n], "the scaled data", &units->records, err));
     share mine = share_of(workers, n, 1);
     for (size_t gene = mine.begin; gene < mine.end; gene++)
         encode(units, kind, gene, values, scratch);

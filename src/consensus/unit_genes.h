@@ -3,8 +3,8 @@
 #ifndef CONSENSUS_UNIT_GENES_H
 #define CONSENSUS_UNIT_GENES_H
 
+#include "consensus/partial.h"
 #include "consensus/share.h"
-#include "grapnel/partial.h"
 
 typedef enum { OF_VALUES, OF_RANKS } unit_kind;
 

@@ -61,8 +61,8 @@ static grn_status vote_by_partial(const ballot *box, size_t n_given, double shri
     float *backgrounds = grn_pool_alloc(&pool, bytes, 1);
     int64_t *bits = grn_pool_alloc(&pool, bytes, 1);
     /* This also waits until the rows have been read for the last time. */
-    GRN_TRY(agree_on(workers, grn_pool_status(&pool, err), err));
-    GRN_TRY(grn_partial_fit(box->settings->list, n_given, shrinkage, workers, &fit, err));
+    GRN_OR_CLEANUP(agree_on(workers, grn_pool_status(&pool, err), err));
+    GRN_OR_CLEANUP(grn_partial_fit(box->settings->list, n_given, shrinkage, workers, &fit, err));
     fill_partial(box, &fit, backgrounds);
     /* Each float is all zeros on every worker but one, so adding up bits gathers them. */
     memcpy(bits, backgrounds, bytes);
@@ -81,7 +81,7 @@ grn_status ballot_collect_votes(const ballot *box, grn_error *err)
     memset(box->votes + box->targets.begin * box->width, 0,
            (box->targets.end - box->targets.begin) * box->width * sizeof(float));
     cast_votes(box, information_weights, NULL, NULL);
-    GRN_CHECK(vote_by_partial(box, n, box->settings->shrinkage, partial_weights, err));
+    GRN_OR_RETURN(vote_by_partial(box, n, box->settings->shrinkage, partial_weights, err));
     if (box->n_regulators == n)
         return GRN_OK;
     vote_weights weights = {0, regression_weight * (float)(n - box->n_regulators) / (float)n};

@@ -1,18 +1,18 @@
-#include "grapnel/edges.h"
+#include "core/edges.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/pool.h"
-#include "grapnel/sort.h"
+#include "core/pool.h"
+#include "core/sort.h"
 
 grn_status grn_ranking_init(grn_ranking *ranking, const grn_names *genes, size_t limit,
                             grn_error *err)
 {
     *ranking = (grn_ranking){.limit = limit, .floor = -INFINITY};
     size_t capacity = 0;
-    GRN_CHECK(
+    GRN_OR_RETURN(
         grn_reserve(&ranking->name_rank, &capacity, 2 * genes->count + 1, sizeof(uint32_t), err));
     uint32_t *order = ranking->name_rank + genes->count;
     grn_names_sort(genes, order);
@@ -90,7 +90,7 @@ grn_status grn_ranking_offer(grn_ranking *ranking, grn_edge edge, grn_error *err
     if (edge.score < ranking->floor)
         return GRN_OK;
     if (ranking->count == ranking->capacity)
-        GRN_CHECK(
+        GRN_OR_RETURN(
             grn_reserve(&ranking->edges, &ranking->capacity, ranking->count + 1, sizeof edge, err));
     ranking->edges[ranking->count++] = edge;
     if (ranking->count / 2 > ranking->limit)
@@ -108,7 +108,7 @@ grn_status grn_ranking_sort(grn_ranking *ranking, grn_error *err)
     grn_pool pool = {0};
     grn_keyed *order = GRN_NEW(&pool, grn_keyed, count);
     void *scratch = GRN_NEW(&pool, grn_keyed, count);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
 
     for (size_t i = 0; i < count; i++)
         order[i] = (grn_keyed){.key = score_key(ranking->edges[i].score), .item = (uint32_t)i};

@@ -1,4 +1,4 @@
-#include "grapnel/format.h"
+#include "core/format.h"
 
 #include <stdio.h>
 #include <string.h>

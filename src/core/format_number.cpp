@@ -3,7 +3,7 @@
 #include <cmath>
 
 extern "C" {
-#include "grapnel/format.h"
+#include "core/format.h"
 }
 
 template <typename Number> static char *format(char *out, Number value)

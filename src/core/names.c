@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <xxhash.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 /* The slot that holds the name, or the empty one where it belongs. */
 static uint32_t *slot_of(const grn_names *names, const char *name, size_t length)
@@ -47,11 +47,11 @@ grn_status grn_names_add(grn_names *names, const char *name, size_t length, grn_
 {
     length = strnlen(name, length);
     if (2 * names->count >= names->n_slots)
-        GRN_CHECK(grow_index(names, err));
-    GRN_CHECK(
+        GRN_OR_RETURN(grow_index(names, err));
+    GRN_OR_RETURN(
         grn_reserve(&names->text, &names->text_capacity, names->text_size + length + 1, 1, err));
-    GRN_CHECK(grn_reserve(&names->offsets, &names->offset_capacity, names->count + 1,
-                          sizeof *names->offsets, err));
+    GRN_OR_RETURN(grn_reserve(&names->offsets, &names->offset_capacity, names->count + 1,
+                              sizeof *names->offsets, err));
     memcpy(names->text + names->text_size, name, length);
     names->text[names->text_size + length] = '\0';
     names->offsets[names->count] = names->text_size;

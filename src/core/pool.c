@@ -1,11 +1,11 @@
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 struct grn_pool_block {
     struct grn_pool_block *previous;

@@ -1,4 +1,4 @@
-#include "grapnel/random.h"
+#include "core/random.h"
 
 #include <Random123/philox.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "grapnel/sort.h"
+#include "core/sort.h"
 
 #include <math.h>
 #include <stdbool.h>

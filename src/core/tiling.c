@@ -1,4 +1,4 @@
-#include "grapnel/tiling.h"
+#include "core/tiling.h"
 
 #include <string.h>
 

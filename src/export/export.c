@@ -1,11 +1,11 @@
-#include "grapnel/export.h"
+#include "export/export.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "core/format.h"
+#include "core/pool.h"
 #include "export/graphs.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
 
 typedef struct {
     const char *header, *footer;
@@ -147,7 +147,7 @@ static grn_status rewrite_names(writer *lines, const layout *form, const uint32_
                             "name: it is a control character, or is not UTF-8",
                             (unsigned char)name[writable], (int)writable, name);
         size_t length = (size_t)(form->name(buffer, name) - buffer);
-        GRN_CHECK(grn_names_add(&lines->written, buffer, length, err));
+        GRN_OR_RETURN(grn_names_add(&lines->written, buffer, length, err));
     }
     return GRN_OK;
 }
@@ -162,9 +162,9 @@ grn_status grn_export(const grn_subnetwork *net, grn_export_format format, FILE 
     uint32_t *degrees = GRN_NEW(&pool, uint32_t, net->genes->count);
     char *buffer =
         GRN_NEW(&pool, char, FLUSH_BYTES + 2 * (NAME_GROWTH * net->genes->text_size + LINE_EXTRA));
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     grn_subnetwork_degrees(net, degrees);
-    GRN_TRY(rewrite_names(&lines, form, degrees, buffer, err));
+    GRN_OR_CLEANUP(rewrite_names(&lines, form, degrees, buffer, err));
 
     fputs(form->header, stream);
     if (form->begin)

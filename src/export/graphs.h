@@ -2,7 +2,7 @@
 #ifndef EXPORT_GRAPHS_H
 #define EXPORT_GRAPHS_H
 
-#include "grapnel/export.h"
+#include "export/export.h"
 
 /* Each writes a name as the format needs it, in at most NAME_GROWTH times its length plus 3
  * bytes, and returns the end. */

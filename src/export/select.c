@@ -1,8 +1,8 @@
-#include "grapnel/select.h"
+#include "export/select.h"
 
 #include <math.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 typedef struct {
     const grn_selection *wanted;
@@ -90,7 +90,7 @@ static grn_status take_links(void *state, const grn_link *links, size_t count, g
             !is_in_scope(pick->wanted, *link) || !make_edge(pick, *link, &edge))
             continue;
         if (!pick->heaps) {
-            GRN_CHECK(offer(pick, edge, err));
+            GRN_OR_RETURN(offer(pick, edge, err));
             continue;
         }
         offer_to_target(pick, edge.target, edge);
@@ -109,7 +109,7 @@ static grn_status empty_heaps(selector *pick, grn_error *err)
             grn_edge edge = pick->heaps[gene * room + i];
             if (edge.target == gene ||
                 grn_ranking_precedes(pick->ranking, pick->heaps[edge.target * room], edge))
-                GRN_CHECK(offer(pick, edge, err));
+                GRN_OR_RETURN(offer(pick, edge, err));
         }
     }
     return GRN_OK;
@@ -126,15 +126,15 @@ grn_status grn_select(grn_link_source network, const grn_selection *selection, g
         pick.heaps = GRN_NEW(&pool, grn_edge, n_genes * selection->per_target);
         pick.sizes = GRN_NEW(&pool, size_t, n_genes);
         pick.floors = GRN_NEW(&pool, float, n_genes);
-        GRN_TRY(grn_pool_status(&pool, err));
+        GRN_OR_CLEANUP(grn_pool_status(&pool, err));
         for (size_t gene = 0; gene < n_genes; gene++)
             pick.floors[gene] = -INFINITY;
     }
-    GRN_TRY(grn_ranking_init(ranking, net->genes, selection->top, err));
-    GRN_TRY(network.scan(network.state, (grn_visitor){take_links, &pick}, err));
+    GRN_OR_CLEANUP(grn_ranking_init(ranking, net->genes, selection->top, err));
+    GRN_OR_CLEANUP(network.scan(network.state, (grn_visitor){take_links, &pick}, err));
     if (pick.heaps)
-        GRN_TRY(empty_heaps(&pick, err));
-    GRN_TRY(grn_ranking_sort(ranking, err));
+        GRN_OR_CLEANUP(empty_heaps(&pick, err));
+    GRN_OR_CLEANUP(grn_ranking_sort(ranking, err));
     net->edges = ranking->edges;
     net->count = ranking->count;
     *cut = pick.cut;

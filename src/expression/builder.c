@@ -1,10 +1,10 @@
-#include "grapnel/builder.h"
+#include "expression/builder.h"
 
 #include <string.h>
 
+#include "core/format.h"
+#include "core/pool.h"
 #include "expression/pages.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
 
 static size_t count_nonzero(const double *values, size_t count)
 {
@@ -32,20 +32,20 @@ static grn_status check_size(const grn_builder *builder, size_t count, bool spar
 static grn_status make_room(grn_builder *builder, size_t count, grn_error *err)
 {
     grn_expression *data = builder->data;
-    GRN_CHECK(check_size(builder, count, data->row_start, err));
+    GRN_OR_RETURN(check_size(builder, count, data->row_start, err));
     if (count <= builder->capacity && data->values)
         return GRN_OK;
     builder->capacity = count > builder->capacity * 3 / 2 ? count : builder->capacity * 3 / 2;
-    GRN_CHECK(grn_resize(&data->values, builder->capacity, sizeof(double), true, err));
+    GRN_OR_RETURN(grn_resize(&data->values, builder->capacity, sizeof(double), true, err));
     if (data->row_start)
-        GRN_CHECK(grn_resize(&data->sample_of, builder->capacity, sizeof(uint32_t), true, err));
+        GRN_OR_RETURN(grn_resize(&data->sample_of, builder->capacity, sizeof(uint32_t), true, err));
     return GRN_OK;
 }
 
 static grn_status append_dense(grn_builder *builder, grn_gene_cells cells, grn_error *err)
 {
     grn_expression *data = builder->data;
-    GRN_CHECK(make_room(builder, (data->n_genes + 1) * data->n_samples, err));
+    GRN_OR_RETURN(make_room(builder, (data->n_genes + 1) * data->n_samples, err));
     double *row = data->values + data->n_genes++ * data->n_samples;
     if (cells.sample_of)
         memset(row, 0, data->n_samples * sizeof *row);
@@ -58,9 +58,9 @@ static grn_status append_sparse(grn_builder *builder, grn_gene_cells cells, grn_
 {
     grn_expression *data = builder->data;
     size_t end = data->row_start[data->n_genes];
-    GRN_CHECK(grn_reserve(&data->row_start, &builder->row_capacity, data->n_genes + 2,
-                          sizeof(size_t), err));
-    GRN_CHECK(make_room(builder, end + cells.count, err));
+    GRN_OR_RETURN(grn_reserve(&data->row_start, &builder->row_capacity, data->n_genes + 2,
+                              sizeof(size_t), err));
+    GRN_OR_RETURN(make_room(builder, end + cells.count, err));
     for (size_t i = 0; i < cells.count; i++) {
         data->values[end] = cells.values[i];
         data->sample_of[end] = (uint32_t)grn_cell_sample(cells, i);
@@ -87,12 +87,13 @@ static grn_status change_form(grn_builder *builder, bool sparse, grn_error *err)
     grn_expression *data = builder->data, fresh = {.n_samples = data->n_samples};
     grn_builder copy = {.data = &fresh, .max_bytes = builder->max_bytes};
     if (sparse) {
-        GRN_TRY(grn_reserve(&fresh.row_start, &copy.row_capacity, 1, sizeof(size_t), err));
+        GRN_OR_CLEANUP(grn_reserve(&fresh.row_start, &copy.row_capacity, 1, sizeof(size_t), err));
         fresh.row_start[0] = 0;
     }
-    GRN_TRY(make_room(&copy, sparse ? builder->n_nonzero : data->n_genes * data->n_samples, err));
+    GRN_OR_CLEANUP(
+        make_room(&copy, sparse ? builder->n_nonzero : data->n_genes * data->n_samples, err));
     for (size_t gene = 0; gene < data->n_genes; gene++) {
-        GRN_TRY(append(&copy, grn_expression_cells(data, gene), err));
+        GRN_OR_CLEANUP(append(&copy, grn_expression_cells(data, gene), err));
         grn_give_back_cells(data, cells_before(data, gene), cells_before(data, gene + 1));
     }
     grn_replace_cells(data, &fresh);
@@ -117,7 +118,7 @@ grn_status grn_builder_add(grn_builder *builder, grn_gene_cells cells, grn_error
     if (builder->data->n_genes == GRN_LONGEST_AXIS)
         return GRN_FAIL(err, GRN_ERR_INPUT, "more rows than the limit of %s",
                         grn_describe_count(GRN_LONGEST_AXIS).text);
-    GRN_CHECK(append(builder, cells, err));
+    GRN_OR_RETURN(append(builder, cells, err));
     builder->n_nonzero += count_nonzero(cells.values, cells.count);
     if (builder->data->n_genes < builder->next_review)
         return GRN_OK;
@@ -133,7 +134,7 @@ grn_status grn_builder_finish(grn_builder *builder, grn_error *err)
 grn_status grn_expression_reserve(grn_expression *data, size_t count, double max_bytes,
                                   grn_error *err)
 {
-    GRN_CHECK(grn_resize(&data->row_start, data->n_genes + 1, sizeof(size_t), true, err));
+    GRN_OR_RETURN(grn_resize(&data->row_start, data->n_genes + 1, sizeof(size_t), true, err));
     return make_room(&(grn_builder){.data = data, .max_bytes = max_bytes}, count, err);
 }
 
@@ -164,12 +165,12 @@ static grn_status rebuild(grn_expression *data, size_t n_samples, const bool *ke
     grn_builder builder = {.data = &fresh};
     for (size_t gene = 0; gene < data->n_genes; gene++) {
         if (!keep || keep[gene])
-            GRN_TRY(grn_builder_add(
+            GRN_OR_CLEANUP(grn_builder_add(
                 &builder, rewrite ? rewrite(state, data, gene) : grn_expression_cells(data, gene),
                 err));
         grn_give_back_cells(data, cells_before(data, gene), cells_before(data, gene + 1));
     }
-    GRN_TRY(grn_builder_finish(&builder, err));
+    GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
     grn_replace_cells(data, &fresh);
 cleanup:
     grn_expression_free(&fresh);
@@ -182,7 +183,7 @@ grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_re
     if (keep && !memchr(keep, false, data->n_genes))
         keep = NULL;
     if (keep || rewrite)
-        GRN_CHECK(rebuild(data, data->n_samples, keep, rewrite, state, err));
+        GRN_OR_RETURN(rebuild(data, data->n_samples, keep, rewrite, state, err));
     return keep ? keep_names(&data->genes, keep, err) : GRN_OK;
 }
 
@@ -213,11 +214,11 @@ grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, g
     size_t n = data->n_samples, n_kept = 0;
     sample_subset subset = {keep, GRN_NEW(&pool, uint32_t, n), GRN_NEW(&pool, uint32_t, n),
                             GRN_NEW(&pool, double, n)};
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (size_t sample = 0; sample < n; n_kept += keep[sample++])
         subset.new_index[sample] = (uint32_t)n_kept;
-    GRN_TRY(rebuild(data, n_kept, NULL, cells_in_subset, &subset, err));
-    GRN_TRY(keep_names(&data->samples, keep, err));
+    GRN_OR_CLEANUP(rebuild(data, n_kept, NULL, cells_in_subset, &subset, err));
+    GRN_OR_CLEANUP(keep_names(&data->samples, keep, err));
 cleanup:
     grn_pool_free(&pool);
     return status;

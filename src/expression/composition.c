@@ -4,9 +4,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "grapnel/filter.h"
-#include "grapnel/pool.h"
-#include "grapnel/sort.h"
+#include "core/pool.h"
+#include "core/sort.h"
+#include "expression/filter.h"
 
 enum { FEWEST_REFERENCES = 100, MOST_REFERENCES = 500 };
 /* The correlation between unrelated genes above which totals are not trusted. */
@@ -93,7 +93,7 @@ grn_status grn_discount_composition(const grn_expression *data, double *sizes,
     references genes;
     grn_keyed *sorted = GRN_NEW(&pool, grn_keyed, 2 * data->n_genes);
     double *shifts = GRN_NEW(&pool, double, data->n_samples);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     choose_references(data, sizes, sorted, &genes);
     if (genes.count > 0)
         follow_median_gene(&genes, sizes, shifts, data->n_samples, notes);

@@ -9,13 +9,13 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "core/format.h"
+#include "core/pool.h"
+#include "core/random.h"
+#include "core/sort.h"
+#include "expression/builder.h"
 #include "expression/composition.h"
 #include "expression/draws.h"
-#include "grapnel/builder.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
-#include "grapnel/random.h"
-#include "grapnel/sort.h"
 
 enum { TABLED_COUNTS = 256, MANY_SAMPLES = 100 };
 
@@ -126,7 +126,7 @@ static grn_status choose_common_size(correction *plan, const grn_expression *dat
     size_t n_samples = data->n_samples;
     for (size_t sample = 0; sample < n_samples; sample++)
         plan->values[sample] = plan->libraries[sample].size;
-    GRN_CHECK(grn_discount_composition(data, plan->values, notes, err));
+    GRN_OR_RETURN(grn_discount_composition(data, plan->values, notes, err));
     for (size_t sample = 0; sample < n_samples; sample++)
         plan->total_size += plan->libraries[sample].size = plan->values[sample];
     if (!isfinite(plan->total_size))
@@ -284,15 +284,15 @@ grn_status grn_correct_depth(grn_expression *data, const grn_survey *survey, con
                        .values = GRN_NEW(&pool, double, n),
                        .sample_of = GRN_NEW(&pool, uint32_t, n)};
     bool *has_counts = GRN_NEW(&pool, bool, n);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (int count = 0; count < TABLED_COUNTS; count++)
         plan.log_of[count] = log1p(count);
     double zeros = size_libraries(data, plan.libraries, plan.added);
     plan.may_resample = survey->is_whole && (zeros >= 0.05 || n >= MANY_SAMPLES);
-    GRN_TRY(drop_empty_samples(data, plan.libraries, has_counts, notes, err));
-    GRN_TRY(choose_common_size(&plan, data, notes, err));
+    GRN_OR_CLEANUP(drop_empty_samples(data, plan.libraries, has_counts, notes, err));
+    GRN_OR_CLEANUP(choose_common_size(&plan, data, notes, err));
     order_libraries(&plan, data->n_samples);
-    GRN_TRY(grn_expression_rewrite(data, keep, correct_gene, &plan, err));
+    GRN_OR_CLEANUP(grn_expression_rewrite(data, keep, correct_gene, &plan, err));
     report(&plan, zeros > 0.5, notes);
 cleanup:
     grn_pool_free(&pool);

@@ -1,13 +1,13 @@
-#include "grapnel/filter.h"
+#include "expression/filter.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "grapnel/builder.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
-#include "grapnel/sort.h"
+#include "core/format.h"
+#include "core/pool.h"
+#include "core/sort.h"
+#include "expression/builder.h"
 
 /* Rounded to single precision, so that the order of the samples does not decide a tie. */
 static double variance_of(const grn_expression *data, size_t gene)
@@ -93,7 +93,7 @@ grn_status grn_merge_duplicates(grn_expression *data, grn_duplicates rule, const
                       GRN_NEW(&pool, double, data->n_samples)};
     uint32_t *last = GRN_NEW(&pool, uint32_t, n), *repeated = GRN_NEW(&pool, uint32_t, n);
     bool *is_first = GRN_NEW(&pool, bool, n);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (uint32_t gene = 0; gene < n; gene++) {
         size_t first = first_use(&data->genes, gene);
         is_first[gene] = first == gene;
@@ -107,14 +107,15 @@ grn_status grn_merge_duplicates(grn_expression *data, grn_duplicates rule, const
         goto cleanup;
     grn_name_examples examples = grn_names_examples(&data->genes, repeated, n_repeated);
     if (rule == GRN_DUPLICATES_STOP)
-        GRN_TRY(GRN_FAIL(err, GRN_ERR_INPUT,
-                         "duplicate gene names (%s in all): %s; make them unique, or merge them "
-                         "with --duplicates mean or --duplicates most-variable",
-                         grn_describe_count(n_repeated).text, examples.text));
+        GRN_OR_CLEANUP(
+            GRN_FAIL(err, GRN_ERR_INPUT,
+                     "duplicate gene names (%s in all): %s; make them unique, or merge them "
+                     "with --duplicates mean or --duplicates most-variable",
+                     grn_describe_count(n_repeated).text, examples.text));
     grn_note(notes, "took the %s for each duplicate gene name (%s in all): %s",
              rule == GRN_DUPLICATES_MEAN ? "mean" : "most variable row",
              grn_describe_count(n_repeated).text, examples.text);
-    GRN_TRY(grn_expression_rewrite(data, is_first, merged_row, &rows, err));
+    GRN_OR_CLEANUP(grn_expression_rewrite(data, is_first, merged_row, &rows, err));
 cleanup:
     grn_pool_free(&pool);
     return status;
@@ -129,7 +130,7 @@ grn_status grn_make_unique(grn_names *names, const grn_notes *notes, grn_error *
     uint32_t *suffix = GRN_NEW(&pool, uint32_t, names->count);
     uint32_t *renamed = GRN_NEW(&pool, uint32_t, names->count);
     char *numbered = GRN_NEW(&pool, char, room);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (uint32_t i = 0; i < names->count; i++) {
         size_t first = first_use(names, i);
         const char *name = grn_names_at(names, i);
@@ -139,7 +140,7 @@ grn_status grn_make_unique(grn_names *names, const grn_notes *notes, grn_error *
             while (grn_names_find(names, numbered, room) != GRN_NOT_FOUND);
             renamed[n_renamed++] = i;
         }
-        GRN_TRY(grn_names_add(&unique, first == i ? name : numbered, SIZE_MAX, err));
+        GRN_OR_CLEANUP(grn_names_add(&unique, first == i ? name : numbered, SIZE_MAX, err));
     }
     if (n_renamed > 0)
         grn_note(notes, "made repeated gene symbols unique (%s in all): %s",
@@ -171,14 +172,14 @@ grn_status grn_keep_most_variable(grn_expression *data, size_t count, grn_error 
     uint32_t *by_name = GRN_NEW(&pool, uint32_t, n);
     grn_keyed *ranked = GRN_NEW(&pool, grn_keyed, 2 * n);
     bool *keep = GRN_NEW(&pool, bool, n);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     grn_names_sort(&data->genes, by_name);
     for (size_t i = 0; i < n; i++)
         ranked[i] = (grn_keyed){grn_sort_key(-variance_of(data, by_name[i])), by_name[i], 0};
     grn_sort_keyed(ranked, n, ranked + n);
     for (size_t i = 0; i < count && i < n; i++)
         keep[ranked[i].item] = true;
-    GRN_TRY(grn_expression_rewrite(data, keep, NULL, NULL, err));
+    GRN_OR_CLEANUP(grn_expression_rewrite(data, keep, NULL, NULL, err));
 cleanup:
     grn_pool_free(&pool);
     return status;

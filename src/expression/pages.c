@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "grapnel/builder.h"
-#include "grapnel/format.h"
+#include "core/format.h"
+#include "expression/builder.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 

@@ -1,11 +1,11 @@
-#include "grapnel/transform.h"
+#include "expression/transform.h"
 
 #include <math.h>
 
+#include "core/pool.h"
+#include "core/sort.h"
+#include "expression/builder.h"
 #include "expression/depth.h"
-#include "grapnel/builder.h"
-#include "grapnel/pool.h"
-#include "grapnel/sort.h"
 
 grn_survey grn_survey_of(const grn_expression *data)
 {
@@ -152,7 +152,7 @@ grn_status grn_transform_apply(grn_expression *data, const grn_survey *survey,
                         survey->low);
     if (transform == GRN_TRANSFORM_DEPTH)
         return grn_correct_depth(data, survey, keep, seed, notes, err);
-    GRN_CHECK(grn_expression_rewrite(data, keep, NULL, NULL, err));
+    GRN_OR_RETURN(grn_expression_rewrite(data, keep, NULL, NULL, err));
     if (transform == GRN_TRANSFORM_LOG)
         take_logarithms(data, survey->low < 0);
     return transform == GRN_TRANSFORM_RANK ? take_ranks(data, err) : GRN_OK;

@@ -2,16 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/pool.h"
+#include "core/sort.h"
+#include "expression/builder.h"
 #include "expression/pages.h"
-#include "grapnel/builder.h"
-#include "grapnel/pool.h"
-#include "grapnel/sort.h"
 
 static grn_status transpose_dense(const grn_expression *data, grn_expression *fresh, grn_error *err)
 {
     enum { BAND = 32 };
     size_t n_rows = data->n_genes, width = data->n_samples;
-    GRN_CHECK(grn_resize(&fresh->values, n_rows * width, sizeof(double), false, err));
+    GRN_OR_RETURN(grn_resize(&fresh->values, n_rows * width, sizeof(double), false, err));
     for (size_t top = 0; top < n_rows; top += BAND) {
         size_t bottom = top + BAND < n_rows ? top + BAND : n_rows;
         for (size_t column = 0; column < width; column++)
@@ -26,9 +26,9 @@ static grn_status transpose_dense(const grn_expression *data, grn_expression *fr
 static grn_status lay_out_rows(grn_expression *fresh, const uint32_t *gene_of, size_t count,
                                grn_error *err)
 {
-    GRN_CHECK(grn_resize(&fresh->values, count, sizeof(double), false, err));
-    GRN_CHECK(grn_resize(&fresh->sample_of, count, sizeof(uint32_t), false, err));
-    GRN_CHECK(grn_resize(&fresh->row_start, fresh->n_genes + 2, sizeof(size_t), false, err));
+    GRN_OR_RETURN(grn_resize(&fresh->values, count, sizeof(double), false, err));
+    GRN_OR_RETURN(grn_resize(&fresh->sample_of, count, sizeof(uint32_t), false, err));
+    GRN_OR_RETURN(grn_resize(&fresh->row_start, fresh->n_genes + 2, sizeof(size_t), false, err));
     memset(fresh->row_start, 0, (fresh->n_genes + 2) * sizeof(size_t));
     for (size_t i = 0; i < count; i++)
         fresh->row_start[gene_of[i] + 2]++;
@@ -47,7 +47,7 @@ static inline void place(const grn_expression *fresh, size_t gene, size_t sample
 static grn_status transpose_sparse(const grn_expression *data, grn_expression *fresh,
                                    grn_error *err)
 {
-    GRN_CHECK(lay_out_rows(fresh, data->sample_of, grn_expression_stored(data), err));
+    GRN_OR_RETURN(lay_out_rows(fresh, data->sample_of, grn_expression_stored(data), err));
     for (size_t row = 0; row < data->n_genes; row++) {
         for (size_t i = data->row_start[row]; i < data->row_start[row + 1]; i++)
             place(fresh, data->sample_of[i], row, data->values[i]);
@@ -76,7 +76,7 @@ grn_status grn_expression_group(grn_expression *data, uint32_t *gene_of, size_t 
     enum { PIECE = 1 << 16 };
     grn_status status;
     grn_expression fresh = {.n_genes = data->n_genes, .n_samples = data->n_samples};
-    GRN_TRY(lay_out_rows(&fresh, gene_of, count, err));
+    GRN_OR_CLEANUP(lay_out_rows(&fresh, gene_of, count, err));
     for (size_t start = 0, end; start < count; start = end) {
         end = start + PIECE < count ? start + PIECE : count;
         for (size_t i = start; i < end; i++)

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "figure/chart.h"
-#include "grapnel/plots.h"
+#include "figure/plots.h"
 
 enum { PANEL_HEIGHT = 120, PANEL_GAP = 18, MOST_CHAINS = N_SERIES_COLOURS };
 

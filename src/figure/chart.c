@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "grapnel/format.h"
+#include "core/format.h"
 
 enum { TICK = 3, MOST_TICKS = 7 };
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "figure/chart.h"
-#include "grapnel/plots.h"
+#include "figure/plots.h"
 
 static const grn_pen CHANCE = {.stroke = GREY, .width = 0.8, .dash = 3, .gap = 2};
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/export.h"
-#include "grapnel/pool.h"
+#include "core/pool.h"
+#include "export/export.h"
 
 grn_status grn_figure_status(const grn_figure *figure, grn_error *err)
 {

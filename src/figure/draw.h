@@ -2,7 +2,7 @@
 #ifndef FIGURE_DRAW_H
 #define FIGURE_DRAW_H
 
-#include "grapnel/figure.h"
+#include "figure/figure.h"
 
 /* The colours are Okabe and Ito's, which readers with any colour vision can tell apart. */
 enum {

@@ -33,7 +33,7 @@ static grn_status make_layout(picture *drawn, grn_pool *pool, grn_error *err)
     drawn->box_of = GRN_NEW(pool, uint32_t, net->genes->count);
     drawn->gene_of = GRN_NEW(pool, uint32_t, 2 * net->count);
     drawn->routes = GRN_NEW(pool, route, net->count);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     grn_subnetwork_degrees(net, drawn->box_of);
     for (size_t gene = 0; gene < net->genes->count; gene++) {
         if (drawn->box_of[gene] == 0)

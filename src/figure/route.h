@@ -2,7 +2,7 @@
 #ifndef FIGURE_ROUTE_H
 #define FIGURE_ROUTE_H
 
-#include "grapnel/plots.h"
+#include "figure/plots.h"
 
 /* A parabola between two boxes' centres. */
 typedef struct {

@@ -1,5 +1,5 @@
-#include "grapnel/export.h"
-#include "grapnel/figure.h"
+#include "export/export.h"
+#include "figure/figure.h"
 
 static void write_pen(grn_pen pen, FILE *stream)
 {

@@ -5,7 +5,7 @@
 #ifndef KERNELS_BAYES_LISTS_H
 #define KERNELS_BAYES_LISTS_H
 
-#include "grapnel/bayes_table.h"
+#include "bayes/table.h"
 #include "kernels/wide.h"
 
 enum { GRN_BLOCK = 16, GRN_PAGE = 32 /* blocks */ };

@@ -4,8 +4,8 @@
 #ifndef KERNELS_KNN_H
 #define KERNELS_KNN_H
 
-#include "grapnel/mim.h"
 #include "kernels/tile.h"
+#include "mi/mim.h"
 
 /* The coordinate of the padding: beyond any sample, and still finite when subtracted. */
 #define KNN_FAR 1e30F

@@ -1,6 +1,6 @@
 #include "kernels/network.h"
 
-#include "grapnel/tiling.h"
+#include "core/tiling.h"
 #include "kernels/simd.h"
 
 enum { AT_ONCE = 4 };

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "core/sizes.h"
-#include "grapnel/tiling.h"
+#include "core/tiling.h"
 #include "kernels/dispatch.h"
 
 /* Sample lists are read in steps of LIST_STEP, so each is padded with the number n_samples, which

@@ -1,14 +1,15 @@
-#include "grapnel/links.h"
+#include "links/links.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "grapnel/pool.h"
+#include "core/pool.h"
 
 grn_status grn_links_add(grn_links *links, grn_link link, grn_error *err)
 {
     if (links->count == links->capacity)
-        GRN_CHECK(grn_reserve(&links->items, &links->capacity, links->count + 1, sizeof link, err));
+        GRN_OR_RETURN(
+            grn_reserve(&links->items, &links->capacity, links->count + 1, sizeof link, err));
     links->items[links->count++] = link;
     return GRN_OK;
 }
@@ -83,7 +84,7 @@ static grn_status regroup(grn_graph *graph, grn_error *err)
     grn_links pairs = {.items = graph->links, .count = graph->count};
     grn_link *grouped = NULL;
     size_t capacity = 0;
-    GRN_CHECK(grn_reserve(&grouped, &capacity, pairs.count + 1, sizeof *grouped, err));
+    GRN_OR_RETURN(grn_reserve(&grouped, &capacity, pairs.count + 1, sizeof *grouped, err));
     group(&pairs, GRN_AS_LISTED, graph->n_genes, graph->start, grouped);
     graph->links = grouped;
     grn_links_free(&pairs);
@@ -97,8 +98,8 @@ grn_status grn_graph_init(grn_graph *graph, const grn_links *links, size_t n_gen
     size_t most = links->count, n_links = 0, n_starts = 0;
     for (size_t i = 0; i < links->count; i++)
         most += is_mirrored(links->items[i], pairing);
-    GRN_CHECK(grn_reserve(&graph->links, &n_links, most + 1, sizeof(grn_link), err));
-    GRN_CHECK(grn_reserve(&graph->start, &n_starts, 2 * n_genes + 2, sizeof(size_t), err));
+    GRN_OR_RETURN(grn_reserve(&graph->links, &n_links, most + 1, sizeof(grn_link), err));
+    GRN_OR_RETURN(grn_reserve(&graph->start, &n_starts, 2 * n_genes + 2, sizeof(size_t), err));
     size_t *place = memset(graph->start + n_genes + 2, 0, n_genes * sizeof *place);
     group(links, pairing, n_genes, graph->start, graph->links);
     drop_repeats(graph, place);
@@ -116,7 +117,7 @@ grn_status grn_graph_scan(const grn_graph *graph, grn_visitor visitor, grn_error
 {
     for (size_t gene = 0; gene < graph->n_genes; gene++)
         if (grn_graph_degree(graph, gene) > 0)
-            GRN_CHECK(visitor.visit(visitor.state, graph->links + graph->start[gene],
-                                    grn_graph_degree(graph, gene), err));
+            GRN_OR_RETURN(visitor.visit(visitor.state, graph->links + graph->start[gene],
+                                        grn_graph_degree(graph, gene), err));
     return GRN_OK;
 }

@@ -24,7 +24,7 @@ static grn_status start(grn_mim *mim, entropy_rule rule, grn_error *err)
     if (mim->settings.bins == 1 || mim->settings.bins > GRN_MAX_BINS)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--bins must be 2 to %d", GRN_MAX_BINS);
     workspace *work = mim->workspace = MIM_NEW(mim, workspace, 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     bool unbinned = mim->settings.disc == GRN_DISC_NONE;
     work->binning = grn_binning_for(mim->data, mim->settings.disc, mim->settings.bins);
     if (mim->settings.range.low < mim->settings.range.high)
@@ -80,8 +80,8 @@ static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *memory, grn_e
     const workspace *work = mim->workspace;
     const uint16_t *bins = work->bins;
     uint16_t unlisted;
-    GRN_CHECK(grn_discretize(&work->binning, cells, mim->n_samples, work->bins, &unlisted,
-                             mim->sorted, err));
+    GRN_OR_RETURN(grn_discretize(&work->binning, cells, mim->n_samples, work->bins, &unlisted,
+                                 mim->sorted, err));
     uint32_t next[GRN_MAX_BINS];
     size_t n_bins = mim->settings.bins ? mim->settings.bins : GRN_MAX_BINS;
     memset(next, 0, n_bins * sizeof *next);

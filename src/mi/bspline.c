@@ -12,7 +12,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--bins must be 3 to %d for bspline, not %zu",
                         BSPLINE_MOST_BINS, bins);
     bspline_workspace *work = mim->workspace = MIM_NEW(mim, bspline_workspace, 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     size_t table_bytes = (bins + 3) * bins * WIDEST_VECTOR;
     work->bins = bins;
     work->held_tables = size_min(GRN_TILE_ROWS, MOST_TABLE_BYTES / table_bytes);

@@ -1,4 +1,4 @@
-#include "grapnel/discretize.h"
+#include "mi/discretize.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,9 +2,9 @@
 #ifndef MI_ESTIMATOR_H
 #define MI_ESTIMATOR_H
 
-#include "grapnel/mim.h"
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "kernels/tile.h"
+#include "mi/mim.h"
 
 typedef struct {
     /* Resolves mim->settings.bins and makes mim->workspace, with mim_workspace. */

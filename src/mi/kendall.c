@@ -21,7 +21,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
     mim->settings.bins = 0;
     mim->sees_ranks = true;
     workspace *work = mim->workspace = MIM_NEW(mim, workspace, 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     work->counts_bits = (double)m <= most_samples[mim->settings.isa] * sqrt(mim->listed_share) &&
                         m <= 16 * mim->n_genes;
     if (!work->counts_bits) {

@@ -60,7 +60,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
     mim->settings.bins = 0;
     workspace *work = mim->workspace = MIM_NEW(mim, workspace, 1);
     double *digamma = MIM_NEW(mim, double, m);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     /* A typical sample finds its neighbours within half of this root. */
     size_t reach = round_up((size_t)(1.1 * sqrt((double)(k * m))), KNN_STEP);
     work->margin = knn_margin(reach);
@@ -74,7 +74,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
     work->row = MIM_NEW(mim, double, m);
     work->partner_place = MIM_NEW(mim, uint32_t, m);
     work->x_place = MIM_NEW(mim, uint32_t, m);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     /* Euler's constant is left out, since it cancels. */
     for (size_t i = 1; i < m; i++)
         digamma[i] = digamma[i - 1] + 1 / (double)i;

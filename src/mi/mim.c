@@ -81,15 +81,15 @@ static grn_status plan(grn_mim *mim, const uint32_t *genes, grn_error *err)
     mim->sorted = MIM_NEW(mim, grn_keyed, 2 * m + 2);
     mim->cell_values = MIM_NEW(mim, double, m + 1);
     mim->cell_samples = MIM_NEW(mim, uint32_t, m + 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     memcpy(mim->gene_ids, genes, n * sizeof *genes);
     survey_genes(mim);
     if (mim->has_missing) {
         mim->missing_bits = mim_workspace(mim, m + 1, WIDEST_VECTOR);
         mim->shared = MIM_NEW(mim, uint32_t, GRN_TILE_ROWS * GRN_TILE_COLUMNS);
     }
-    GRN_CHECK(mim->estimator->start(mim, err));
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(mim->estimator->start(mim, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     for (size_t gene = 0; gene < n; gene++) {
         size_t bytes = missing_list_bytes(&mim->genes[gene]) +
                        mim->estimator->record_bytes(mim, mim->genes[gene].n_listed);
@@ -236,7 +236,7 @@ grn_status grn_mim_encode(grn_mim *mim, size_t begin, size_t end, grn_error *err
 grn_status mim_encode_all(grn_mim *mim, grn_error *err)
 {
     void *encodings = grn_pool_alloc(&mim->pool, mim->offsets[mim->n_genes], 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     grn_mim_attach(mim, encodings);
     return grn_mim_encode(mim, 0, mim->n_genes, err);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "grapnel/random.h"
+#include "core/random.h"
 #include "kernels/missing.h"
 #include "mi/estimator.h"
 
@@ -75,8 +75,9 @@ static grn_status measure(experiment *trial, size_t kept, moments *sums, grn_err
         return GRN_OK;
     grn_status status;
     grn_mim *mim = NULL;
-    GRN_TRY(grn_mim_create(&trial->shuffled, genes, n_varying, &trial->mim->settings, &mim, err));
-    GRN_TRY(mim_encode_all(mim, err));
+    GRN_OR_CLEANUP(
+        grn_mim_create(&trial->shuffled, genes, n_varying, &trial->mim->settings, &mim, err));
+    GRN_OR_CLEANUP(mim_encode_all(mim, err));
     grn_mim_tile(mim, (grn_tile){0, n_gappy, n_gappy, n_varying - n_gappy}, trial->values);
     double weight = 1 / (double)(n_gappy * (n_varying - n_gappy) * trial->n_rounds);
     for (size_t r = 0; r < n_gappy; r++) {
@@ -142,15 +143,15 @@ grn_status grn_mim_measure_null(grn_mim *mim, grn_error *err)
     trial.values = GRN_NEW(&pool, float, MOST_MODELS *GRN_TILE_COLUMNS);
     mim->null_scale = MIM_NEW(mim, float, m + 1);
     mim->null_shift = MIM_NEW(mim, float, m + 1);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(grn_pool_status(&mim->pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&mim->pool, err));
 
     choose_models(&trial, trial.sorted);
     moments nulls[MOST_COUNTS] = {{0}};
     for (size_t round = 0; round < trial.n_rounds; round++) {
         shuffle_models(&trial, round);
         for (size_t k = 0; k < n_counts; k++)
-            GRN_TRY(measure(&trial, counts[k], &nulls[k], err));
+            GRN_OR_CLEANUP(measure(&trial, counts[k], &nulls[k], err));
     }
     for (size_t k = 0; k < n_counts; k++)
         nulls[k].spread = sqrt(fmax(0, nulls[k].spread - nulls[k].mean * nulls[k].mean));

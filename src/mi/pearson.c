@@ -4,7 +4,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
 {
     mim->settings.bins = 0;
     mim->workspace = MIM_NEW(mim, products, 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     products_start(mim, mim->workspace);
     return GRN_OK;
 }

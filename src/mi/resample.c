@@ -1,9 +1,9 @@
-#include "grapnel/resample.h"
+#include "mi/resample.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/random.h"
+#include "core/random.h"
 #include "mi/estimator.h"
 
 #define LEFT_OUT UINT32_MAX
@@ -45,7 +45,7 @@ static size_t keep_cells(const grn_resample *plan, size_t gene, double *values, 
 grn_status grn_subsample_init(grn_resample *plan, const grn_expression *data, size_t n_kept,
                               uint64_t seed, uint64_t round, grn_error *err)
 {
-    GRN_CHECK(start(plan, data, data->n_genes, n_kept, err));
+    GRN_OR_RETURN(start(plan, data, data->n_genes, n_kept, err));
     plan->copy.genes = data->genes;
     grn_random random = grn_random_stream(seed, "subsample", round);
     for (size_t sample = 0, taken = 0; sample < data->n_samples; sample++)
@@ -66,7 +66,7 @@ grn_status grn_subsample_init(grn_resample *plan, const grn_expression *data, si
 grn_status grn_shuffle_init(grn_resample *plan, const grn_expression *data, const uint32_t *genes,
                             size_t n_genes, uint64_t seed, grn_error *err)
 {
-    GRN_CHECK(start(plan, data, n_genes, data->n_samples, err));
+    GRN_OR_RETURN(start(plan, data, n_genes, data->n_samples, err));
     plan->genes = genes;
     plan->seed = seed;
     for (size_t i = 0; data->row_start && i < n_genes; i++)

@@ -1,4 +1,4 @@
-#include "grapnel/significance.h"
+#include "mi/significance.h"
 
 #include <math.h>
 
@@ -69,7 +69,7 @@ grn_status grn_significance_init(grn_significance *test, const grn_traits *trait
     test->class_of = GRN_NEW(&test->pool, uint8_t, n_genes);
     test->probes = GRN_NEW(&test->pool, uint32_t, n_probes);
     test->probe_class = GRN_NEW(&test->pool, uint8_t, n_probes);
-    GRN_CHECK(grn_pool_status(&test->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&test->pool, err));
     while (test->n_classes < size_min(MOST_CLASSES, n_probes / PROBES_A_CLASS) &&
            split_widest(test, traits))
         ;
@@ -166,7 +166,7 @@ static void find_p_values(grn_significance *test)
 grn_status grn_significance_adjust(grn_significance *test, grn_error *err)
 {
     grn_keyed *order = GRN_NEW(&test->pool, grn_keyed, 2 * test->n_cells);
-    GRN_CHECK(grn_pool_status(&test->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&test->pool, err));
     find_p_values(test);
     const uint64_t *real = test->counts + GRN_REAL_PAIRS * test->n_cells;
     size_t n_used = 0;

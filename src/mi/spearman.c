@@ -16,7 +16,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
     mim->settings.bins = 0;
     mim->sees_ranks = true;
     workspace *work = mim->workspace = MIM_NEW(mim, workspace, 1);
-    GRN_CHECK(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     products_start(mim, &work->products);
     work->ranks = MIM_NEW(mim, double, mim->n_samples);
     if (mim->has_missing)

@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/significance.h"
 #include "mi/estimator.h"
+#include "mi/significance.h"
 
 static double entropy_of_bins(grn_gene_cells cells, double zero, double n_zeros, double observed,
                               size_t n_bins)

@@ -23,12 +23,12 @@ grn_status grn_mim_compute(const grn_expression *data, const grn_mim_settings *s
     size_t size = data->n_genes;
     uint32_t *genes = GRN_NEW(&pool, uint32_t, size);
     float *values = GRN_NEW(&pool, float, GRN_TILE_ROWS *GRN_TILE_COLUMNS);
-    GRN_TRY(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     size_t n_varying = grn_varying_genes(data, genes);
-    GRN_TRY(grn_mim_create(data, genes, n_varying, settings, &mim, err));
-    GRN_TRY(mim_encode_all(mim, err));
+    GRN_OR_CLEANUP(grn_mim_create(data, genes, n_varying, settings, &mim, err));
+    GRN_OR_CLEANUP(mim_encode_all(mim, err));
     if (even_out_missing)
-        GRN_TRY(grn_mim_measure_null(mim, err));
+        GRN_OR_CLEANUP(grn_mim_measure_null(mim, err));
 
     memset(out, 0, size * size * sizeof *out);
     grn_tiling tiling = grn_tiling_of(n_varying, n_varying);

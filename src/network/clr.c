@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "grapnel/network.h"
 #include "kernels/network.h"
+#include "network/network.h"
 
 /* Limbs of 40 bits, from 2^-80 up, leave room for 2^23 additions. */
 enum { LIMBS = GRN_MOMENT_LIMBS / 2 };

@@ -2,9 +2,9 @@
 #ifndef NETWORK_SELECTOR_H
 #define NETWORK_SELECTOR_H
 
-#include "grapnel/network.h"
-#include "grapnel/pool.h"
+#include "core/pool.h"
 #include "kernels/network.h"
+#include "network/network.h"
 
 /* The work on one target. Its arrays are the selector's `width` long. */
 typedef struct {

@@ -1,16 +1,16 @@
 /* The whole network in one call, for programs that have no work to share out. */
 #include <string.h>
 
+#include "core/pool.h"
 #include "core/sizes.h"
-#include "grapnel/network.h"
-#include "grapnel/pool.h"
+#include "network/network.h"
 
 static grn_status by_clr(grn_pool *pool, const float *mim, size_t size, grn_isa isa, float *out,
                          grn_error *err)
 {
     grn_row_moments *moments = GRN_NEW(pool, grn_row_moments, size);
     grn_background background = {GRN_NEW(pool, float, size), GRN_NEW(pool, float, size)};
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     grn_tiling tiling = grn_tiling_of(size, size);
     GRN_EACH_TILE (tile, &tiling)
         grn_clr_add_tile(isa, tile, mim + tile.row * size + tile.column, size, moments);
@@ -28,11 +28,11 @@ static grn_status by_selection(grn_pool *pool, const float *mim, size_t size,
     enum { BATCH = 16 };
     grn_selected *selected = GRN_NEW(pool, grn_selected, BATCH * size);
     grn_selector *selector;
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t gene = 0; gene < size; gene++)
         memcpy(padded + gene * stride, mim + gene * size, size * sizeof *mim);
-    GRN_CHECK(grn_selector_create(settings, (grn_source_rows){padded, size, size, stride},
-                                  &selector, err));
+    GRN_OR_RETURN(grn_selector_create(settings, (grn_source_rows){padded, size, size, stride},
+                                      &selector, err));
     grn_selector_summarize(selector, 0, size);
     grn_selector_pack(selector, 0, size);
     memset(out, 0, size * size * sizeof *out);

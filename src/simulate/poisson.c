@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "grapnel/simulate.h"
+#include "simulate/simulate.h"
 
 static double by_inversion(grn_random *random, double mean)
 {

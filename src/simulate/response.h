@@ -2,7 +2,7 @@
 #ifndef SIMULATE_RESPONSE_H
 #define SIMULATE_RESPONSE_H
 
-#include "grapnel/simulate.h"
+#include "simulate/simulate.h"
 
 /* A regulator's row of the kept levels. */
 static inline double *levels_of(const grn_simulation *sim, size_t gene)

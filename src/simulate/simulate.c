@@ -15,13 +15,13 @@ static grn_status connect(grn_simulation *sim, const grn_links *links, size_t n_
     grn_status status;
     grn_links reversed = {0};
     grn_random random = grn_random_stream(sim->settings.seed, "signs", 0);
-    GRN_TRY(grn_graph_init(&sim->network, links, n_genes, GRN_AS_LISTED, err));
+    GRN_OR_CLEANUP(grn_graph_init(&sim->network, links, n_genes, GRN_AS_LISTED, err));
     for (size_t i = 0; i < sim->network.count; i++) {
         grn_link *link = &sim->network.links[i];
         if (link->sign == 0)
             link->sign = grn_random_uniform(&random) < REPRESSOR_SHARE ? -1 : 1;
         grn_link back = {.source = link->target, .target = link->source, .sign = link->sign};
-        GRN_TRY(grn_links_add(&reversed, back, err));
+        GRN_OR_CLEANUP(grn_links_add(&reversed, back, err));
     }
     status = grn_graph_init(&sim->parents, &reversed, n_genes, GRN_AS_LISTED, err);
 cleanup:
@@ -81,7 +81,7 @@ static grn_status relax_feedback(grn_simulation *sim, const uint32_t *waiting, u
     size_t count = sim->settings.n_samples, n_unsettled = 0;
     double *factors = grn_pool_alloc(&sim->pool, sim->n_feedback, count * sizeof(double));
     double *asked = GRN_NEW(&sim->pool, double, count);
-    GRN_CHECK(grn_pool_status(&sim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&sim->pool, err));
     for (size_t i = 0; i < sim->n_regulators; i++) {
         uint32_t gene = sim->regulators[i];
         if (waiting[gene] == 0)
@@ -125,7 +125,7 @@ grn_status grn_simulation_init(grn_simulation *sim, const grn_experiment *settin
                                const grn_names *genes, const grn_links *links, grn_error *err)
 {
     *sim = (grn_simulation){.settings = *settings};
-    GRN_CHECK(connect(sim, links, genes->count, err));
+    GRN_OR_RETURN(connect(sim, links, genes->count, err));
     if (sim->network.count == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "the network has no edge between two genes");
     uint32_t *waiting = GRN_NEW(&sim->pool, uint32_t, genes->count);
@@ -133,14 +133,14 @@ grn_status grn_simulation_init(grn_simulation *sim, const grn_experiment *settin
     sim->regulators = GRN_NEW(&sim->pool, uint32_t, genes->count);
     sim->slot = GRN_NEW(&sim->pool, uint32_t, genes->count);
     sim->cell_depth = GRN_NEW(&sim->pool, double, settings->n_samples);
-    GRN_CHECK(grn_pool_status(&sim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&sim->pool, err));
     for (size_t gene = 0; gene < genes->count; gene++) {
         sim->slot[gene] = (uint32_t)sim->n_regulators;
         if (grn_graph_degree(&sim->network, gene) > 0)
             sim->regulators[sim->n_regulators++] = (uint32_t)gene;
     }
     sim->levels = GRN_NEW(&sim->pool, double, sim->n_regulators * settings->n_samples);
-    GRN_CHECK(grn_pool_status(&sim->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&sim->pool, err));
 
     if (settings->model == GRN_MODEL_COUNTS)
         draw_depths(sim);

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "grapnel/simulate.h"
+#include "simulate/simulate.h"
 
 enum { MOST_PARENTS = 12 };
 static const double ROOT_SHARE = 0.35; /* Of regulators: they follow outside conditions. */
@@ -51,7 +51,7 @@ static grn_status add_parents(growth *net, size_t gene, double mean_parents, grn
         while (at < net->links->count && net->links->items[at].source != link.source)
             at++;
         if (at == net->links->count)
-            GRN_CHECK(grn_links_add(net->links, link, err));
+            GRN_OR_RETURN(grn_links_add(net->links, link, err));
     }
     return GRN_OK;
 }
@@ -69,7 +69,7 @@ static grn_status grow(growth *net, const grn_scale_free *shape, grn_error *err)
         bool is_root = gene == 0 || (regulates && grn_random_uniform(&net->random) < ROOT_SHARE);
         net->first_link[gene] = net->links->count;
         if (!is_root)
-            GRN_CHECK(add_parents(net, gene, shape->mean_parents, err));
+            GRN_OR_RETURN(add_parents(net, gene, shape->mean_parents, err));
         if (regulates)
             net->regulators[net->n_regulators++] = (uint32_t)gene;
     }
@@ -86,13 +86,13 @@ grn_status grn_grow_scale_free(const grn_scale_free *shape, grn_names *genes, gr
                   .first_link = GRN_NEW(&pool, size_t, shape->n_genes),
                   .regulators = GRN_NEW(&pool, uint32_t, shape->n_genes)};
     uint32_t *number = GRN_NEW(&pool, uint32_t, shape->n_genes);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(grow(&net, shape, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grow(&net, shape, err));
 
     for (size_t gene = 0; gene < shape->n_genes; gene++) {
         char name[24];
         snprintf(name, sizeof name, "G%zu", gene + 1);
-        GRN_TRY(grn_names_add(genes, name, sizeof name, err));
+        GRN_OR_CLEANUP(grn_names_add(genes, name, sizeof name, err));
         number[gene] = (uint32_t)gene;
     }
     grn_random_shuffle(&net.random, number, shape->n_genes);
@@ -110,13 +110,13 @@ grn_status grn_model_circuit(grn_names *genes, grn_links *links, grn_error *err)
     static const char *const circuit[] = {"A+C", "B+C", "C+D", "C+E", "D-E", "B-F", "F+G",
                                           "G-H", "E+I", "H+I", "I+J", "I-K", "K+L"};
     for (const char *name = "ABCDEFGHIJKL"; *name; name++)
-        GRN_CHECK(grn_names_add(genes, name, 1, err));
+        GRN_OR_RETURN(grn_names_add(genes, name, 1, err));
     for (size_t i = 0; i < sizeof circuit / sizeof *circuit; i++) {
         grn_link link = {.source = (uint32_t)(circuit[i][0] - 'A'),
                          .target = (uint32_t)(circuit[i][2] - 'A'),
                          .score = 1,
                          .sign = circuit[i][1] == '+' ? 1 : -1};
-        GRN_CHECK(grn_links_add(links, link, err));
+        GRN_OR_RETURN(grn_links_add(links, link, err));
     }
     return GRN_OK;
 }

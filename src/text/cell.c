@@ -139,7 +139,7 @@ grn_status grn_scan_numbers(grn_records *records, size_t column, double *values,
         done += grn_parse_run(&scan->cursor, scan->line_end, records->separator, decimal,
                               values + done, count - done);
         if (done < count && scan->cursor) {
-            GRN_CHECK(
+            GRN_OR_RETURN(
                 read_number(records, grn_scan_field(records), column + done, values + done, err));
             done++;
         }

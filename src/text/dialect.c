@@ -72,7 +72,7 @@ static grn_status try_separator(grn_records *records, char separator, trial *tri
     records->separator = separator;
     grn_records_mark(records);
     while (!grn_head_is_full(records, tried->n_lines)) {
-        GRN_CHECK(grn_records_next(records, err));
+        GRN_OR_RETURN(grn_records_next(records, err));
         if (records->n_fields == 0)
             break;
         line_shape *line = &tried->lines[tried->n_lines++];
@@ -119,11 +119,11 @@ static size_t count_titles(const trial *tried)
 grn_status grn_find_dialect(grn_records *records, grn_text_shape shape, grn_error *err)
 {
     trial best, tried;
-    GRN_CHECK(try_separator(records, '\t', &best, err));
+    GRN_OR_RETURN(try_separator(records, '\t', &best, err));
     bool has_tabs = best.merit > 0 && best.lines[0].n_cells > 1;
     for (const char *other = shape == GRN_TEXT_LIST ? ";,|" : ";,| "; *other && !has_tabs;
          other++) {
-        GRN_CHECK(try_separator(records, *other, &tried, err));
+        GRN_OR_RETURN(try_separator(records, *other, &tried, err));
         if (tried.merit > best.merit)
             best = tried;
     }
@@ -131,6 +131,6 @@ grn_status grn_find_dialect(grn_records *records, grn_text_shape shape, grn_erro
     records->decimal = decimal_mark(&best);
     records->n_titles = shape == GRN_TEXT_LIST || grn_is_gct(records) ? 0 : count_titles(&best);
     for (size_t i = 0; i < records->n_titles; i++)
-        GRN_CHECK(grn_records_next(records, err));
+        GRN_OR_RETURN(grn_records_next(records, err));
     return GRN_OK;
 }

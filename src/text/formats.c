@@ -20,10 +20,10 @@ static grn_status read_gct_head(grn_records *records, table_head *head, table_la
                                 grn_dataset *dataset, grn_error *err)
 {
     size_t sizes[] = {0, 0, 1, 0}, n_sizes = records->scanner->opening[3] == '2' ? 2 : 4;
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     for (size_t i = 0; i < n_sizes && (i < 2 || i < records->n_fields); i++) {
         double size;
-        GRN_CHECK(grn_records_number(records, i, &size, err));
+        GRN_OR_RETURN(grn_records_number(records, i, &size, err));
         if (!(size >= 0 && size <= GRN_LONGEST_AXIS && size == floor(size)))
             return GRN_RECORD_FAIL(records, err, "a GCT size line needs %zu whole numbers up to %d",
                                    n_sizes, GRN_LONGEST_AXIS);
@@ -31,7 +31,7 @@ static grn_status read_gct_head(grn_records *records, table_head *head, table_la
     }
     if (n_sizes == 4 && records->n_fields == 2)
         sizes[2] = 0;
-    GRN_CHECK(grn_read_head(records, true, head, err));
+    GRN_OR_RETURN(grn_read_head(records, true, head, err));
     fix_format("gct", 1 + sizes[2], head, layout, dataset);
     layout->n_rows_promised = sizes[0];
     layout->n_annotation_rows = sizes[3];
@@ -77,7 +77,7 @@ grn_status grn_find_layout(grn_records *records, const grn_reading *reading, tab
     if (grn_is_gct(records))
         return read_gct_head(records, head, layout, dataset, err);
     bool is_geo = strncmp(records->scanner->opening, "!Series_", 8) == 0;
-    GRN_CHECK(grn_read_head(records, is_geo, head, err));
+    GRN_OR_RETURN(grn_read_head(records, is_geo, head, err));
     const char *corner = grn_names_at(&head->headings, 0);
     bool is_binned = strcmp(corner, GRN_BINNED_HEADING) == 0;
     if (is_geo) {

@@ -31,7 +31,8 @@ static void tally_cell(column_tally *tally, const grn_records *records, size_t c
 static grn_status copy_headings(const grn_records *records, grn_names *headings, grn_error *err)
 {
     for (size_t i = 0; i < records->n_fields; i++)
-        GRN_CHECK(grn_names_add(headings, records->fields[i].text, records->fields[i].length, err));
+        GRN_OR_RETURN(
+            grn_names_add(headings, records->fields[i].text, records->fields[i].length, err));
     return GRN_OK;
 }
 
@@ -41,7 +42,7 @@ static grn_status tally_rows(grn_records *records, table_head *head, size_t *n_w
 {
     size_t width = head->headings.count;
     for (*n_wider = 0; !grn_head_is_full(records, head->n_rows); head->n_rows++) {
-        GRN_CHECK(grn_records_next(records, err));
+        GRN_OR_RETURN(grn_records_next(records, err));
         if (records->n_fields == 0)
             break;
         *n_wider += records->n_fields == width + 1;
@@ -50,9 +51,9 @@ static grn_status tally_rows(grn_records *records, table_head *head, size_t *n_w
             tally_cell(&head->right[i], records, width - i, head->n_rows);
         }
         for (size_t i = 0; i < NAME_CANDIDATES; i++)
-            GRN_CHECK(
+            GRN_OR_RETURN(
                 grn_names_add(&head->first_cells[i], grn_field_at(records, i).text, SIZE_MAX, err));
-        GRN_CHECK(
+        GRN_OR_RETURN(
             grn_names_add(&head->last_cells, grn_field_at(records, width - 1).text, SIZE_MAX, err));
     }
     return GRN_OK;
@@ -95,8 +96,8 @@ static bool is_header(const table_head *head, char decimal)
 static grn_status header_from_comment(grn_records *records, table_head *head, grn_error *err)
 {
     const char *comment = records->scanner->last_comment;
-    GRN_CHECK(grn_scan_adopt(records, comment, comment + strlen(comment), err));
-    GRN_CHECK(grn_scan_split(records, err));
+    GRN_OR_RETURN(grn_scan_adopt(records, comment, comment + strlen(comment), err));
+    GRN_OR_RETURN(grn_scan_split(records, err));
     if (records->n_fields != head->headings.count)
         return GRN_OK;
     grn_names numbers = head->headings;
@@ -113,16 +114,16 @@ static grn_status settle_header(grn_records *records, table_head *head, grn_erro
         return grn_records_next(records, err);
     size_t n_comments = records->scanner->n_comments;
     grn_records_mark(records);
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     size_t width = records->n_fields;
     head->n_comments_above = records->scanner->n_comments - n_comments;
     if (head->n_comments_above > 0)
-        GRN_CHECK(header_from_comment(records, head, err));
+        GRN_OR_RETURN(header_from_comment(records, head, err));
     grn_records_rewind(records);
     if (!head->has_header)
         grn_names_free(&head->headings);
     while (head->headings.count < width)
-        GRN_CHECK(grn_names_add(&head->headings, "", 0, err));
+        GRN_OR_RETURN(grn_names_add(&head->headings, "", 0, err));
     return GRN_OK;
 }
 
@@ -131,15 +132,15 @@ grn_status grn_read_head(grn_records *records, bool must_have_header, table_head
 {
     size_t n_wider;
     grn_records_mark(records);
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     if (records->n_fields == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the file is empty: it holds no table",
                         records->name);
-    GRN_CHECK(copy_headings(records, &head->headings, err));
-    GRN_CHECK(tally_rows(records, head, &n_wider, err));
+    GRN_OR_RETURN(copy_headings(records, &head->headings, err));
+    GRN_OR_RETURN(tally_rows(records, head, &n_wider, err));
     grn_records_rewind(records);
     head->has_header = must_have_header || is_header(head, records->decimal);
-    GRN_CHECK(settle_header(records, head, err));
+    GRN_OR_RETURN(settle_header(records, head, err));
 
     /* A header that starts with "gene" above names and then numbers has lost its end instead. */
     head->has_row_names =
@@ -151,7 +152,7 @@ grn_status grn_read_head(grn_records *records, bool must_have_header, table_head
         return GRN_OK;
     }
     grn_names_free(&head->headings);
-    GRN_CHECK(grn_names_add(&head->headings, "", 0, err));
+    GRN_OR_RETURN(grn_names_add(&head->headings, "", 0, err));
     return copy_headings(records, &head->headings, err);
 }
 

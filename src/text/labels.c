@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
+#include "core/format.h"
+#include "core/pool.h"
 #include "text/scanner.h"
 #include "text/vocabulary.h"
 
@@ -20,7 +20,7 @@ grn_status grn_scan_labels(grn_records *records, grn_names *labels, double *code
             if ((code = labels->count) == MOST_LABELS)
                 return GRN_RECORD_FAIL(records, err, "more category labels than the limit of %s",
                                        grn_describe_count(MOST_LABELS).text);
-            GRN_CHECK(grn_names_add(labels, label.text, label.length, err));
+            GRN_OR_RETURN(grn_names_add(labels, label.text, label.length, err));
         }
         codes[(*taken)++] = code == GRN_NOT_FOUND ? NAN : (double)code + 1;
     }
@@ -116,13 +116,13 @@ grn_status grn_finish_labels(grn_expression *data, const grn_notes *notes, grn_e
                      .spelling = GRN_NEW(&pool, uint32_t, n),
                      .n_uses = GRN_NEW(&pool, size_t, n)};
     data->labels = (grn_names){0};
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(find_words(&codes.found, codes.word_of, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(find_words(&codes.found, codes.word_of, err));
     grn_names_sort(&codes.found, codes.order);
     for (uint32_t code = 0; code < n; code++) {
         codes.code_of[codes.order[code]] = code;
-        GRN_TRY(grn_names_add(&data->labels, grn_names_at(&codes.found, codes.order[code]),
-                              SIZE_MAX, err));
+        GRN_OR_CLEANUP(grn_names_add(&data->labels, grn_names_at(&codes.found, codes.order[code]),
+                                     SIZE_MAX, err));
     }
     for (size_t gene = 0; gene < data->n_genes; gene++)
         recode_gene(&codes, data->values + gene * data->n_samples, data->n_samples);

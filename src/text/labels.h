@@ -2,7 +2,7 @@
 #ifndef TEXT_LABELS_H
 #define TEXT_LABELS_H
 
-#include "grapnel/dataset.h"
+#include "text/dataset.h"
 
 /* Like grn_scan_numbers. Codes count from 1, which keeps a builder's matrix dense. */
 grn_status grn_scan_labels(grn_records *records, grn_names *labels, double *codes, size_t count,

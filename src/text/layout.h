@@ -2,7 +2,7 @@
 #ifndef TEXT_LAYOUT_H
 #define TEXT_LAYOUT_H
 
-#include "grapnel/dataset.h"
+#include "text/dataset.h"
 #include "text/vocabulary.h"
 
 /* The first rows are judged by this many columns at each end. */

@@ -1,6 +1,6 @@
 /* Lists of gene names, and how they match the genes of the data. */
-#include "grapnel/dataset.h"
-#include "grapnel/pool.h"
+#include "core/pool.h"
+#include "text/dataset.h"
 #include "text/scanner.h"
 #include "text/vocabulary.h"
 
@@ -9,7 +9,8 @@ enum { COLUMNS_TRIED = 16 };
 static grn_status fold_all(const grn_names *names, grn_names *folded, grn_error *err)
 {
     for (size_t i = 0; i < names->count; i++)
-        GRN_CHECK(grn_names_add(folded, grn_fold_case(grn_names_at(names, i)).text, SIZE_MAX, err));
+        GRN_OR_RETURN(
+            grn_names_add(folded, grn_fold_case(grn_names_at(names, i)).text, SIZE_MAX, err));
     return GRN_OK;
 }
 
@@ -43,7 +44,7 @@ static grn_status add_field(list_reader *reader, grn_names *list, grn_field fiel
     if (is_known(reader, field.text) || !is_known(reader, first.text))
         return add_once(list, field.text, field.length, err);
     for (const char *at = field.text; *(at += strspn(at, " ")); at += strcspn(at, " "))
-        GRN_CHECK(add_once(list, at, strcspn(at, " "), err));
+        GRN_OR_RETURN(add_once(list, at, strcspn(at, " "), err));
     return GRN_OK;
 }
 
@@ -56,9 +57,9 @@ static grn_status add_line(list_reader *reader, const grn_records *records, grn_
         if (is_first && !known && grn_is_list_heading(field.text))
             continue;
         if (is_first)
-            GRN_CHECK(add_field(reader, &reader->everything, field, err));
+            GRN_OR_RETURN(add_field(reader, &reader->everything, field, err));
         if (i < COLUMNS_TRIED) {
-            GRN_CHECK(add_field(reader, &reader->columns[i], field, err));
+            GRN_OR_RETURN(add_field(reader, &reader->columns[i], field, err));
             reader->n_known[i] += known;
         }
     }
@@ -82,9 +83,9 @@ grn_status grn_read_list(grn_records *records, const grn_names *known, grn_names
     grn_status status;
     grn_names folded = {0};
     list_reader reader = {.folded = &folded};
-    GRN_TRY(fold_all(known, &folded, err));
+    GRN_OR_CLEANUP(fold_all(known, &folded, err));
     while ((status = grn_records_next(records, err)) == GRN_OK && records->n_fields)
-        GRN_TRY(add_line(&reader, records, err));
+        GRN_OR_CLEANUP(add_line(&reader, records, err));
     grn_names *chosen = chosen_column(&reader);
     *list = *chosen;
     *chosen = (grn_names){0};
@@ -105,16 +106,16 @@ grn_status grn_match_names(const grn_names *list, const grn_names *known, bool *
     grn_names folded = {0}, recased = {0}, unmatched = {0};
     *match = (grn_match){0};
     memset(is_listed, false, known->count);
-    GRN_TRY(fold_all(known, &folded, err));
+    GRN_OR_CLEANUP(fold_all(known, &folded, err));
     for (size_t i = 0; i < list->count; i++) {
         const char *name = grn_names_at(list, i);
         size_t exact = grn_names_find(known, name, SIZE_MAX);
         if (exact != GRN_NOT_FOUND)
             is_listed[exact] = true;
         else if (holds(&folded, grn_fold_case(name).text, SIZE_MAX))
-            GRN_TRY(grn_names_add(&recased, grn_fold_case(name).text, SIZE_MAX, err));
+            GRN_OR_CLEANUP(grn_names_add(&recased, grn_fold_case(name).text, SIZE_MAX, err));
         else
-            GRN_TRY(grn_names_add(&unmatched, name, SIZE_MAX, err));
+            GRN_OR_CLEANUP(grn_names_add(&unmatched, name, SIZE_MAX, err));
     }
     for (size_t i = 0; i < known->count; i++)
         is_listed[i] |= holds(&recased, grn_names_at(&folded, i), SIZE_MAX);

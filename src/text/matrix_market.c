@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "grapnel/builder.h"
-#include "grapnel/dataset.h"
-#include "grapnel/pool.h"
+#include "core/pool.h"
+#include "expression/builder.h"
+#include "text/dataset.h"
 #include "text/scanner.h"
 
 typedef struct {
@@ -38,10 +38,10 @@ static grn_status read_numbers(grn_records *records, double *numbers, size_t cou
                                grn_error *err)
 {
     size_t taken;
-    GRN_CHECK(grn_scan_line(records, err));
+    GRN_OR_RETURN(grn_scan_line(records, err));
     if (!(*found = records->scanner->cursor))
         return GRN_OK;
-    GRN_CHECK(grn_scan_numbers(records, 0, numbers, count, &taken, err));
+    GRN_OR_RETURN(grn_scan_numbers(records, 0, numbers, count, &taken, err));
     if (taken < count || (records->scanner->cursor && grn_scan_surplus(records) > 0))
         return GRN_RECORD_FAIL(records, err, "%zu numbers are expected", count);
     return GRN_OK;
@@ -52,7 +52,7 @@ static grn_status read_size_line(grn_records *records, const grn_expression *dat
 {
     double size[3], genes = (double)data->genes.count, samples = (double)data->samples.count;
     bool found;
-    GRN_CHECK(read_numbers(records, size, 3, &found, err));
+    GRN_OR_RETURN(read_numbers(records, size, 3, &found, err));
     if (!found)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the size line is missing", records->name);
     layout->genes_first = size[0] == genes && size[1] == samples;
@@ -83,7 +83,7 @@ static grn_status read_entries(grn_records *records, const market_layout *layout
     for (size_t count = 0;; count++) {
         double entry[] = {0, 0, 1};
         bool found;
-        GRN_CHECK(read_numbers(records, entry, layout->n_fields, &found, err));
+        GRN_OR_RETURN(read_numbers(records, entry, layout->n_fields, &found, err));
         if (!found && count == layout->n_entries)
             return GRN_OK;
         if (!found)
@@ -111,8 +111,8 @@ grn_status grn_read_matrix_market(grn_records *records, const grn_reading *readi
     market_layout layout;
     records->separator = ' ';
     records->decimal = '.';
-    GRN_TRY(read_banner(records, &layout, err));
-    GRN_TRY(read_size_line(records, data, &layout, err));
+    GRN_OR_CLEANUP(read_banner(records, &layout, err));
+    GRN_OR_CLEANUP(read_size_line(records, data, &layout, err));
     dataset->format = "10x-mtx";
     dataset->genes_in = layout.genes_first ? GRN_GENES_IN_ROWS : GRN_GENES_IN_COLUMNS;
     dataset->fixes_orientation = true;
@@ -124,10 +124,10 @@ grn_status grn_read_matrix_market(grn_records *records, const grn_reading *readi
         goto cleanup;
     }
     uint32_t *gene_of = GRN_NEW(&pool, uint32_t, layout.n_entries);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(read_entries(records, &layout, data, gene_of, err));
-    GRN_TRY(grn_expression_group(data, gene_of, layout.n_entries, err));
-    GRN_TRY(grn_expression_tidy(data, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(read_entries(records, &layout, data, gene_of, err));
+    GRN_OR_CLEANUP(grn_expression_group(data, gene_of, layout.n_entries, err));
+    GRN_OR_CLEANUP(grn_expression_tidy(data, err));
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -12,15 +12,15 @@ grn_status grn_records_open(grn_records *records, grn_source source, grn_text_sh
         return GRN_FAIL(err, GRN_ERR_MEMORY, "%s: out of memory", source.name);
     }
     records->scanner->source = source;
-    GRN_CHECK(grn_scan_start(records, err));
+    GRN_OR_RETURN(grn_scan_start(records, err));
     return grn_find_dialect(records, shape, err);
 }
 
 grn_status grn_records_next(grn_records *records, grn_error *err)
 {
     do {
-        GRN_CHECK(grn_scan_line(records, err));
-        GRN_CHECK(grn_scan_split(records, err));
+        GRN_OR_RETURN(grn_scan_line(records, err));
+        GRN_OR_RETURN(grn_scan_split(records, err));
     } while (records->n_fields == 0 && records->n_cells > 0);
     return GRN_OK;
 }

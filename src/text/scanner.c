@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
+#include "core/format.h"
+#include "core/pool.h"
 
 /* A quoted field may run past the end of its line by QUOTE_REACH bytes. */
 enum { READ_BYTES = 1 << 18, QUOTE_REACH = 1 << 12 };
@@ -25,10 +25,10 @@ static grn_status refill(grn_records *records, grn_error *err)
                         "longer than the limit of %s",
                         records->name, scan->next.lines + 1,
                         grn_describe_bytes(GRN_LONGEST_LINE).text);
-    GRN_CHECK(grn_reserve(&scan->bytes, &scan->capacity, scan->size + READ_BYTES + GRN_RUN_SLACK, 1,
-                          err));
+    GRN_OR_RETURN(grn_reserve(&scan->bytes, &scan->capacity,
+                              scan->size + READ_BYTES + GRN_RUN_SLACK, 1, err));
     char *fresh = scan->bytes + scan->size;
-    GRN_CHECK(scan->source.read(scan->source.state, fresh, READ_BYTES, &count, err));
+    GRN_OR_RETURN(scan->source.read(scan->source.state, fresh, READ_BYTES, &count, err));
     scan->size += count;
     memset(scan->bytes + scan->size, 0, GRN_RUN_SLACK);
     scan->is_drained = count == 0;
@@ -48,14 +48,14 @@ static grn_status look_ahead(grn_records *records, size_t bytes, grn_error *err)
 {
     const grn_scanner *scan = records->scanner;
     while (!scan->is_drained && scan->size - scan->next.at < bytes)
-        GRN_CHECK(refill(records, err));
+        GRN_OR_RETURN(refill(records, err));
     return GRN_OK;
 }
 
 grn_status grn_scan_start(grn_records *records, grn_error *err)
 {
     grn_scanner *scan = records->scanner;
-    GRN_CHECK(look_ahead(records, READ_BYTES, err));
+    GRN_OR_RETURN(look_ahead(records, READ_BYTES, err));
     if (scan->size >= 3 && memcmp(scan->bytes, "\xef\xbb\xbf", 3) == 0)
         scan->next.at = 3;
     size_t size = scan->size - scan->next.at;
@@ -105,7 +105,7 @@ static grn_status reach_break(grn_records *records, size_t *length, grn_error *e
         *length = found ? (size_t)(found - start) : held;
         if (found || scan->is_drained)
             return look_ahead(records, *length + QUOTE_REACH, err);
-        GRN_CHECK(refill(records, err));
+        GRN_OR_RETURN(refill(records, err));
     }
 }
 
@@ -137,7 +137,7 @@ static grn_status reach_record_end(grn_records *records, size_t *length, grn_err
             for (; end < close; end++)
                 scan->next.lines += *end == scan->newline;
             *length = at;
-            GRN_CHECK(reach_break(records, length, err));
+            GRN_OR_RETURN(reach_break(records, length, err));
         }
     }
 }
@@ -162,7 +162,7 @@ static bool is_sheet_error(const char *line, size_t length)
 
 static grn_status keep_comment(grn_scanner *scan, const char *text, size_t length, grn_error *err)
 {
-    GRN_CHECK(grn_reserve(&scan->last_comment, &scan->comment_capacity, length + 1, 1, err));
+    GRN_OR_RETURN(grn_reserve(&scan->last_comment, &scan->comment_capacity, length + 1, 1, err));
     *(char *)mempcpy(scan->last_comment, text, length) = '\0';
     scan->n_comments++;
     return GRN_OK;
@@ -184,18 +184,18 @@ grn_status grn_scan_line(grn_records *records, grn_error *err)
     grn_scanner *scan = records->scanner;
     for (scan->cursor = NULL;;) {
         size_t length = 0;
-        GRN_CHECK(reach_break(records, &length, err));
+        GRN_OR_RETURN(reach_break(records, &length, err));
         if (scan->next.at == scan->size)
             return GRN_OK;
         records->line = ++scan->next.lines;
         bool is_comment = scan->bytes[scan->next.at] == scan->comment_sign &&
                           !is_sheet_error(scan->bytes + scan->next.at, length);
         if (!is_comment && has_odd_quote(scan->bytes + scan->next.at, length))
-            GRN_CHECK(reach_record_end(records, &length, err));
+            GRN_OR_RETURN(reach_record_end(records, &length, err));
         const char *line = scan->bytes + scan->next.at;
         scan->next.at += length + (scan->next.at + length < scan->size);
         if (is_comment)
-            GRN_CHECK(keep_comment(scan, line + 1, length - 1, err));
+            GRN_OR_RETURN(keep_comment(scan, line + 1, length - 1, err));
         else if (!is_empty_row(line, line + length, records->separator))
             return grn_scan_adopt(records, line, line + length, err);
     }
@@ -252,8 +252,8 @@ grn_status grn_scan_split(grn_records *records, grn_error *err)
             return GRN_RECORD_FAIL(records, err, "more columns than the limit of %s",
                                    grn_describe_count(MOST_FIELDS).text);
         if (records->n_cells == scan->field_capacity)
-            GRN_CHECK(grn_reserve(&records->fields, &scan->field_capacity, records->n_cells + 1,
-                                  sizeof *records->fields, err));
+            GRN_OR_RETURN(grn_reserve(&records->fields, &scan->field_capacity, records->n_cells + 1,
+                                      sizeof *records->fields, err));
         grn_field field = records->fields[records->n_cells++] = grn_scan_field(records);
         if (field.length > 0)
             records->n_fields = records->n_cells;

@@ -1,5 +1,5 @@
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
+#include "core/format.h"
+#include "core/pool.h"
 #include "text/scanner.h"
 
 static bool is_text(const grn_records *records, size_t field)
@@ -33,18 +33,19 @@ static grn_status find_names(grn_records *records, size_t *first, grn_error *err
     grn_status status;
     grn_names header = {0};
     grn_records_mark(records);
-    GRN_TRY(grn_records_next(records, err));
+    GRN_OR_CLEANUP(grn_records_next(records, err));
     bool starts_with_number =
         records->n_fields && records->fields[0].length && !is_text(records, 0);
     for (size_t i = 0; i < records->n_fields; i++)
-        GRN_TRY(grn_names_add(&header, records->fields[i].text, records->fields[i].length, err));
-    GRN_TRY(grn_records_next(records, err));
+        GRN_OR_CLEANUP(
+            grn_names_add(&header, records->fields[i].text, records->fields[i].length, err));
+    GRN_OR_CLEANUP(grn_records_next(records, err));
     *first = first_name(records, &header, starts_with_number);
     /* Nor may a longer list pass: a matrix without row names ends after as many rows. */
     if (*first == 0 && records->n_cells == header.count && header.count < 16) {
         size_t n_rows = 0;
         while (records->n_fields && n_rows++ <= header.count)
-            GRN_TRY(grn_records_next(records, err));
+            GRN_OR_CLEANUP(grn_records_next(records, err));
         *first = n_rows == header.count ? 0 : GRN_NOT_FOUND;
     }
 cleanup:
@@ -56,15 +57,15 @@ cleanup:
 grn_status grn_square_header(grn_records *records, grn_names *names, grn_error *err)
 {
     size_t first;
-    GRN_CHECK(find_names(records, &first, err));
+    GRN_OR_RETURN(find_names(records, &first, err));
     if (first == GRN_NOT_FOUND)
         return GRN_OK;
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     for (const grn_field *name = records->fields + first;
          name < records->fields + records->n_fields; name++) {
         if (grn_names_find(names, name->text, name->length) != GRN_NOT_FOUND)
             return GRN_RECORD_FAIL(records, err, "the name '%.60s' is repeated", name->text);
-        GRN_CHECK(grn_names_add(names, name->text, name->length, err));
+        GRN_OR_RETURN(grn_names_add(names, name->text, name->length, err));
     }
     return GRN_OK;
 }
@@ -73,7 +74,7 @@ static grn_status has_row_names(grn_records *records, const grn_names *names, bo
                                 grn_error *err)
 {
     grn_records_mark(records);
-    GRN_CHECK(grn_records_next(records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
     *has_names = records->n_fields > 0 &&
                  (records->n_cells > names->count || is_text(records, 0)) &&
                  grn_names_find(names, records->fields[0].text, SIZE_MAX) != GRN_NOT_FOUND;
@@ -94,7 +95,7 @@ static grn_status read_row(grn_records *records, const grn_names *names, bool ha
             return GRN_RECORD_FAIL(records, err, "'%.60s' is not in the header", name.text);
     }
     size_t taken;
-    GRN_CHECK(grn_scan_numbers(records, has_name, values, names->count, &taken, err));
+    GRN_OR_RETURN(grn_scan_numbers(records, has_name, values, names->count, &taken, err));
     taken += grn_scan_surplus(records);
     if (taken != names->count)
         return GRN_RECORD_FAIL(records, err, "%zu values, but the header has %zu names", taken,
@@ -110,16 +111,16 @@ grn_status grn_square_rows(grn_records *records, const grn_names *names, grn_row
     double *values = GRN_NEW(&pool, double, names->count);
     bool *seen = GRN_NEW(&pool, bool, names->count), has_names;
     size_t n_rows = 0;
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(has_row_names(records, names, &has_names, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(has_row_names(records, names, &has_names, err));
     while ((status = grn_scan_line(records, err)) == GRN_OK && records->scanner->cursor) {
         size_t row = n_rows++;
-        GRN_TRY(read_row(records, names, has_names, &row, values, err));
+        GRN_OR_CLEANUP(read_row(records, names, has_names, &row, values, err));
         if (seen[row])
-            GRN_TRY(GRN_RECORD_FAIL(records, err, "a second row for '%.60s'",
-                                    grn_names_at(names, row)));
+            GRN_OR_CLEANUP(GRN_RECORD_FAIL(records, err, "a second row for '%.60s'",
+                                           grn_names_at(names, row)));
         seen[row] = true;
-        GRN_TRY(take(taker, row, values, err));
+        GRN_OR_CLEANUP(take(taker, row, values, err));
     }
     if (status == GRN_OK && n_rows < names->count)
         status = GRN_FAIL(err, GRN_ERR_INPUT, "%s: not square: %zu rows for %zu columns",

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "grapnel/builder.h"
-#include "grapnel/format.h"
-#include "grapnel/pool.h"
+#include "core/format.h"
+#include "core/pool.h"
+#include "expression/builder.h"
 #include "text/labels.h"
 #include "text/layout.h"
 #include "text/scanner.h"
@@ -27,7 +27,7 @@ grn_status grn_number_names(grn_names *names, size_t count, grn_error *err)
     while (names->count < count) {
         char number[24];
         snprintf(number, sizeof number, "%zu", names->count + 1);
-        GRN_CHECK(grn_names_add(names, number, sizeof number, err));
+        GRN_OR_RETURN(grn_names_add(names, number, sizeof number, err));
     }
     return GRN_OK;
 }
@@ -36,9 +36,9 @@ grn_status grn_number_names(grn_names *names, size_t count, grn_error *err)
 static grn_status take_aracne_values(table_reader *reader, size_t *taken, grn_error *err)
 {
     size_t n = reader->layout.n_values;
-    GRN_CHECK(grn_scan_numbers(reader->records, reader->layout.first_value, reader->values,
-                               reader->builder.data->n_genes ? reader->n_taken : 2 * n, taken,
-                               err));
+    GRN_OR_RETURN(grn_scan_numbers(reader->records, reader->layout.first_value, reader->values,
+                                   reader->builder.data->n_genes ? reader->n_taken : 2 * n, taken,
+                                   err));
     if (reader->builder.data->n_genes == 0) {
         while (*taken > n && isnan(reader->values[*taken - 1]) &&
                (*taken < 2 * n || isnan(reader->values[n])))
@@ -94,7 +94,7 @@ static grn_status read_row(table_reader *reader, grn_error *err)
     if (!reader->dataset->fixes_orientation &&
         (grn_is_summary_row(name.text) || is_footnote(records, name)))
         return grn_names_add(&reader->summaries, name.text, name.length, err);
-    GRN_CHECK(take_values(reader, &taken, err));
+    GRN_OR_RETURN(take_values(reader, &taken, err));
     size_t width = layout->first_value + reader->n_taken + layout->n_trailing;
     n_fields = pass_columns(reader, n_fields + taken, width, &name);
     n_fields += grn_scan_surplus(records);
@@ -104,7 +104,7 @@ static grn_status read_row(table_reader *reader, grn_error *err)
     if (layout->name_column != GRN_NOT_FOUND) {
         if (name.length == 0 && reader->dataset->genes_in == GRN_GENES_IN_ROWS)
             return GRN_RECORD_FAIL(records, err, "the gene has no name");
-        GRN_CHECK(grn_names_add(&reader->builder.data->genes, name.text, name.length, err));
+        GRN_OR_RETURN(grn_names_add(&reader->builder.data->genes, name.text, name.length, err));
     }
     grn_status status = grn_builder_add(
         &reader->builder, (grn_gene_cells){layout->n_values, reader->values, NULL}, err);
@@ -119,12 +119,12 @@ static grn_status read_rows(table_reader *reader, const table_head *head, const 
     const grn_scanner *scan = reader->records->scanner;
     size_t n_comments = scan->n_comments + head->n_comments_above;
     for (size_t row = 0;; row++) {
-        GRN_CHECK(grn_scan_line(reader->records, err));
+        GRN_OR_RETURN(grn_scan_line(reader->records, err));
 
         if (!scan->cursor)
             break;
         if (row >= reader->layout.n_annotation_rows)
-            GRN_CHECK(read_row(reader, err));
+            GRN_OR_RETURN(read_row(reader, err));
     }
     if (scan->comment_sign == '#' && scan->n_comments > n_comments)
         grn_note(notes, "skipped comments within the table (%zu in all), such as '#%.40s'",
@@ -184,7 +184,7 @@ static grn_status name_columns(const table_reader *reader, const table_head *hea
         if (keep[i] && !*name && reader->dataset->genes_in == GRN_GENES_IN_COLUMNS)
             return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the gene in column %zu has no name",
                             reader->records->name, reader->layout.first_value + i + 1);
-        GRN_CHECK(grn_names_add(&data->samples, name, SIZE_MAX, err));
+        GRN_OR_RETURN(grn_names_add(&data->samples, name, SIZE_MAX, err));
     }
     return memchr(keep, false, data->n_samples) ? grn_expression_keep_samples(data, keep, err)
                                                 : GRN_OK;
@@ -219,21 +219,21 @@ grn_status grn_read_table(grn_records *records, const grn_reading *reading, grn_
     table_reader reader = {.records = records,
                            .dataset = dataset,
                            .builder = {.data = data, .max_bytes = reading->max_bytes}};
-    GRN_TRY(grn_find_layout(records, reading, &head, &reader.layout, dataset, err));
-    GRN_TRY(check_layout(&reader, &head, reading, err));
+    GRN_OR_CLEANUP(grn_find_layout(records, reading, &head, &reader.layout, dataset, err));
+    GRN_OR_CLEANUP(check_layout(&reader, &head, reading, err));
     reader.n_taken = data->n_samples = reader.layout.n_values;
     reader.values = GRN_NEW(&pool, double, 2 * data->n_samples);
     bool *keep = GRN_NEW(&pool, bool, data->n_samples);
-    GRN_TRY(grn_pool_status(&pool, err));
-    GRN_TRY(read_rows(&reader, &head, reading->notes, err));
-    GRN_TRY(check_end(&reader, err));
-    GRN_TRY(grn_builder_finish(&reader.builder, err));
-    GRN_TRY(grn_number_names(&data->genes, data->n_genes, err));
-    GRN_TRY(name_columns(&reader, &head, keep, err));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(read_rows(&reader, &head, reading->notes, err));
+    GRN_OR_CLEANUP(check_end(&reader, err));
+    GRN_OR_CLEANUP(grn_builder_finish(&reader.builder, err));
+    GRN_OR_CLEANUP(grn_number_names(&data->genes, data->n_genes, err));
+    GRN_OR_CLEANUP(name_columns(&reader, &head, keep, err));
     if (dataset->genes_in == GRN_GENES_IN_COLUMNS)
-        GRN_TRY(grn_expression_transpose(data, err));
+        GRN_OR_CLEANUP(grn_expression_transpose(data, err));
     if (reader.layout.has_labels)
-        GRN_TRY(grn_finish_labels(data, reading->notes, err));
+        GRN_OR_CLEANUP(grn_finish_labels(data, reading->notes, err));
 cleanup:
     grn_names_free(&reader.summaries);
     grn_head_free(&head);

@@ -28,7 +28,7 @@ grn_status grn_cuts_init(cuts *set, double *scores, size_t count, grn_pool *pool
     while ((set->top_key - grn_sort_key(scores[lowest])) >> set->shift >= set->last_bucket)
         set->shift++;
     set->first = GRN_NEW(pool, uint32_t, set->last_bucket + 2);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t i = 0; i < set->count; i++)
         set->first[bucket_of(set, scores[i]) + 1]++;
     for (size_t bucket = 0; bucket <= set->last_bucket; bucket++)

@@ -2,8 +2,8 @@
 #ifndef VALIDATE_CUTS_H
 #define VALIDATE_CUTS_H
 
-#include "grapnel/pool.h"
-#include "grapnel/sort.h"
+#include "core/pool.h"
+#include "core/sort.h"
 
 typedef struct {
     double *scores; /* Distinct and falling. The last is -INFINITY. */

@@ -31,9 +31,9 @@ grn_status grn_judge_init(judge *pairs, const grn_comparison *comparison, grn_po
 {
     *pairs =
         (judge){.comparison = comparison, .marks = GRN_NEW(pool, uint8_t, comparison->n_genes)};
-    GRN_CHECK(grn_pool_status(pool, err));
-    GRN_CHECK(grn_graph_init(&pairs->truth, comparison->truth, comparison->n_genes,
-                             comparison->directed ? GRN_ORDERED : GRN_SYMMETRISED, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_graph_init(&pairs->truth, comparison->truth, comparison->n_genes,
+                                 comparison->directed ? GRN_ORDERED : GRN_SYMMETRISED, err));
     for (size_t i = 0; i < pairs->truth.count; i++) {
         grn_link listed = pairs->truth.links[i];
         if (comparison->directed || listed.source < listed.target) {

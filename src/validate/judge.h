@@ -2,7 +2,7 @@
 #ifndef VALIDATE_JUDGE_H
 #define VALIDATE_JUDGE_H
 
-#include "grapnel/validate.h"
+#include "validate/validate.h"
 
 typedef enum { NOT_JUDGED, FALSE_PAIR, TRUE_PAIR } verdict;
 

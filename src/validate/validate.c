@@ -1,6 +1,6 @@
 /* The measures depend only on how many false pairs lie above and at each true edge's score. So
  * the first scan gathers those scores, the second counts, and the pairs are never sorted. */
-#include "grapnel/validate.h"
+#include "validate/validate.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,7 +20,8 @@ typedef struct {
 
 static grn_status keep_score(tally *sums, double score, grn_error *err)
 {
-    GRN_CHECK(grn_reserve(&sums->scores, &sums->capacity, sums->n_scores + 1, sizeof score, err));
+    GRN_OR_RETURN(
+        grn_reserve(&sums->scores, &sums->capacity, sums->n_scores + 1, sizeof score, err));
     sums->scores[sums->n_scores++] = score;
     return GRN_OK;
 }
@@ -45,7 +46,7 @@ static grn_status gather(void *state, const grn_link *links, size_t count, grn_e
         sums->n_shown++;
         widen_range(sums, links[i].score);
         if (found == TRUE_PAIR || keeps_all)
-            GRN_CHECK(keep_score(sums, links[i].score, err));
+            GRN_OR_RETURN(keep_score(sums, links[i].score, err));
     }
     return GRN_OK;
 }
@@ -79,17 +80,17 @@ static grn_status choose_cuts(tally *sums, grn_pool *pool, grn_error *err)
     const grn_comparison *comparison = sums->pairs.comparison;
     if (sums->n_shown < sums->pairs.n_pairs) {
         widen_range(sums, comparison->rest_score);
-        GRN_CHECK(keep_score(sums, comparison->rest_score, err));
+        GRN_OR_RETURN(keep_score(sums, comparison->rest_score, err));
     }
     if (sums->lowest > sums->highest)
         sums->lowest = sums->highest = 0;
     size_t n_even = comparison->n_thresholds == GRN_EVERY_SCORE ? 0 : comparison->n_thresholds;
     for (size_t i = 0; i < n_even; i++)
-        GRN_CHECK(keep_score(sums, even_threshold(sums, i, n_even), err));
-    GRN_CHECK(keep_score(sums, -INFINITY, err));
-    GRN_CHECK(grn_cuts_init(&sums->cuts, sums->scores, sums->n_scores, pool, err));
+        GRN_OR_RETURN(keep_score(sums, even_threshold(sums, i, n_even), err));
+    GRN_OR_RETURN(keep_score(sums, -INFINITY, err));
+    GRN_OR_RETURN(grn_cuts_init(&sums->cuts, sums->scores, sums->n_scores, pool, err));
     sums->steps = GRN_NEW(pool, grn_step, sums->cuts.count);
-    GRN_CHECK(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t i = 0; i < sums->cuts.count; i++)
         sums->steps[i].threshold = sums->cuts.scores[i];
     return GRN_OK;
@@ -149,7 +150,7 @@ static grn_status make_table(const tally *sums, grn_validation *result, grn_erro
     size_t wanted = sums->pairs.comparison->n_thresholds, last = result->n_steps - 1;
     result->n_table = wanted == GRN_EVERY_SCORE ? result->n_steps : wanted;
     result->table = GRN_NEW(&result->pool, grn_step, result->n_table);
-    GRN_CHECK(grn_pool_status(&result->pool, err));
+    GRN_OR_RETURN(grn_pool_status(&result->pool, err));
     for (size_t i = 0; i < result->n_table; i++) {
         size_t place = wanted == GRN_EVERY_SCORE
                            ? last - i
@@ -165,12 +166,12 @@ grn_status grn_validate(const grn_comparison *comparison, grn_validation *result
     const grn_link_source *network = &comparison->network;
     tally sums = {.lowest = INFINITY, .highest = -INFINITY};
     *result = (grn_validation){.directed = comparison->directed, .beta = comparison->beta};
-    GRN_TRY(grn_judge_init(&sums.pairs, comparison, &result->pool, err));
+    GRN_OR_CLEANUP(grn_judge_init(&sums.pairs, comparison, &result->pool, err));
     result->n_pairs = sums.pairs.n_pairs;
     result->n_true = sums.pairs.n_true;
-    GRN_TRY(network->scan(network->state, (grn_visitor){gather, &sums}, err));
-    GRN_TRY(choose_cuts(&sums, &result->pool, err));
-    GRN_TRY(network->scan(network->state, (grn_visitor){count_pairs, &sums}, err));
+    GRN_OR_CLEANUP(network->scan(network->state, (grn_visitor){gather, &sums}, err));
+    GRN_OR_CLEANUP(choose_cuts(&sums, &result->pool, err));
+    GRN_OR_CLEANUP(network->scan(network->state, (grn_visitor){count_pairs, &sums}, err));
     accumulate(&sums, result);
     summarise(result);
     status = make_table(&sums, result, err);

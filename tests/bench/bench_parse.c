@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "grapnel/dataset.h"
-#include "grapnel/random.h"
+#include "core/random.h"
 #include "support/text.h"
+#include "text/dataset.h"
 
 typedef struct {
     const char *title;
@@ -74,13 +74,13 @@ static grn_status parse(const sample_text *kind, memory_text text, double *secon
     grn_records records = {0};
     grn_dataset dataset = {0};
     if (!kind->format) {
-        GRN_TRY(grn_number_names(&dataset.data.genes, kind->n_rows, err));
-        GRN_TRY(grn_number_names(&dataset.data.samples, kind->n_columns, err));
+        GRN_OR_CLEANUP(grn_number_names(&dataset.data.genes, kind->n_rows, err));
+        GRN_OR_CLEANUP(grn_number_names(&dataset.data.samples, kind->n_columns, err));
     }
     double start = now();
-    GRN_TRY(grn_records_open(&records, memory_source(&text), GRN_TEXT_TABLE, err));
-    GRN_TRY((kind->format ? grn_read_table : grn_read_matrix_market)(&records, &(grn_reading){0},
-                                                                     &dataset, err));
+    GRN_OR_CLEANUP(grn_records_open(&records, memory_source(&text), GRN_TEXT_TABLE, err));
+    GRN_OR_CLEANUP((kind->format ? grn_read_table : grn_read_matrix_market)(
+        &records, &(grn_reading){0}, &dataset, err));
     *seconds = now() - start;
 cleanup:
     grn_records_close(&records);

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "grapnel/dataset.h"
-#include "grapnel/filter.h"
+#include "expression/filter.h"
 #include "support/text.h"
+#include "text/dataset.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "bayes/chain.h"
-#include "grapnel/bayes_ladder.h"
+#include "bayes/chain_state.h"
+#include "bayes/ladder.h"
 #include "support/bayes.h"
 #include "support/check.h"
 

@@ -1,7 +1,7 @@
 /* The convergence figures, on two-state chains whose true error is known. */
 #include <math.h>
 
-#include "grapnel/bayes_tally.h"
+#include "bayes/tally.h"
 #include "support/check.h"
 
 enum { CHAINS = 4, LENGTH = 200 };

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "grapnel/simulate.h"
+#include "simulate/simulate.h"
 #include "support/check.h"
 
 enum { DRAWS = 200000, MOST_COUNT = 1000 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "grapnel/random.h"
+#include "core/random.h"
 
 static double odd_value(size_t kind, double value, double previous)
 {

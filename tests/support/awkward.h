@@ -2,8 +2,8 @@
 #ifndef SUPPORT_AWKWARD_H
 #define SUPPORT_AWKWARD_H
 
+#include "core/pool.h"
 #include "grapnel/expression.h"
-#include "grapnel/pool.h"
 
 typedef struct {
     size_t n_genes, n_samples;

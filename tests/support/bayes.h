@@ -2,7 +2,7 @@
 #ifndef SUPPORT_BAYES_H
 #define SUPPORT_BAYES_H
 
-#include "grapnel/bayes_table.h"
+#include "bayes/table.h"
 
 typedef struct {
     size_t n, m;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "grapnel/text.h"
+#include "text/text.h"
 
 typedef struct {
     const char *bytes;

@@ -1,7 +1,7 @@
 /* Scores, pruning, envelopes and the exact solver, each against its plain definition. */
 #include <math.h>
 
-#include "grapnel/bayes_exact.h"
+#include "bayes/exact.h"
 #include "kernels/bayes.h"
 #include "support/bayes.h"
 #include "support/check.h"

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "consensus/consensus.h"
 #include "core/sizes.h"
-#include "grapnel/consensus.h"
-#include "grapnel/mim.h"
+#include "mi/mim.h"
 #include "support/awkward.h"
 #include "support/check.h"
 

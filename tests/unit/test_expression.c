@@ -2,12 +2,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/pool.h"
+#include "core/random.h"
+#include "expression/builder.h"
 #include "expression/draws.h"
-#include "grapnel/builder.h"
-#include "grapnel/dataset.h"
-#include "grapnel/pool.h"
-#include "grapnel/random.h"
 #include "support/check.h"
+#include "text/dataset.h"
 
 /* The density runs from `first` to `last` down the rows, so the builder must change its mind. */
 static double *random_cells(grn_pool *pool, size_t n_rows, size_t width, double first, double last)

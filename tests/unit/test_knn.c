@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "grapnel/mim.h"
-#include "grapnel/random.h"
+#include "core/random.h"
+#include "mi/mim.h"
 #include "support/awkward.h"
 #include "support/check.h"
 

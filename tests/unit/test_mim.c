@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "grapnel/mim.h"
-#include "grapnel/random.h"
+#include "core/random.h"
+#include "mi/mim.h"
 #include "support/awkward.h"
 #include "support/check.h"
 #include "support/plain_mi.h"

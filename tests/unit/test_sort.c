@@ -2,9 +2,9 @@
 #include <float.h>
 #include <math.h>
 
-#include "grapnel/pool.h"
-#include "grapnel/random.h"
-#include "grapnel/sort.h"
+#include "core/pool.h"
+#include "core/random.h"
+#include "core/sort.h"
 #include "support/check.h"
 
 enum { KINDS = 7, MOST = 700 };

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "grapnel/dataset.h"
-#include "grapnel/format.h"
-#include "grapnel/random.h"
+#include "core/format.h"
+#include "core/random.h"
 #include "support/check.h"
 #include "support/text.h"
+#include "text/dataset.h"
 
 /* Shows each record as "line:field|field". */
 static void check_records(const char *bytes, const char *expected)

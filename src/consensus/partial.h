@@ -1,0 +1,65 @@
+/* Shrinkage partial correlation: that of the matrix (1 - shrinkage) * correlation + shrinkage * I.
+ * A missing cell counts as its gene's mean.
+ *
+ * Each gene becomes a vector, such that a pair's value follows from one dot product. The vectors
+ * come from the genes-by-genes or the samples-by-samples matrix, whichever is smaller. */
+#ifndef CONSENSUS_PARTIAL_H
+#define CONSENSUS_PARTIAL_H
+
+#include "consensus/workers.h"
+#include "core/tiling.h"
+#include "grapnel/expression.h"
+
+/* Some genes of a data set, which must all vary. A gene's place in the list is its row and column.
+ */
+typedef struct {
+    const grn_expression *data;
+    const uint32_t *genes;
+    size_t n_genes;
+} grn_gene_list;
+
+/* The side of the largest matrix that will be factorised. */
+enum { GRN_MOST_FACTORED = 30000 };
+
+/* Start from {0}. */
+typedef struct {
+    size_t n_given; /* Pairs are conditioned on the others among this many first genes. */
+    size_t length;
+    bool by_samples;
+    float *vectors; /* [n_genes][length] */
+} grn_partial;
+
+/* The shrinkage that suits this many genes and samples. */
+double grn_usual_shrinkage(size_t n_genes, size_t n_samples);
+/* Fails if there are too few samples, or too many of both genes and samples. */
+grn_status grn_partial_check(grn_gene_list list, grn_error *err);
+/* The most that grn_partial_fit takes from its workers. */
+double grn_partial_bytes(grn_gene_list list);
+/* The arithmetic operations that it takes to fit, and then to get this many rows. */
+double grn_partial_operations(grn_gene_list list, size_t n_given, size_t n_rows);
+
+/* `shrinkage` is above 0 and below 1. Release `fit`, even after a failure. */
+grn_status grn_partial_fit(grn_gene_list list, size_t n_given, double shrinkage,
+                           const grn_workers *workers, grn_partial *fit, grn_error *err);
+void grn_partial_free(grn_partial *fit, const grn_workers *workers);
+
+/* Fills out[block.n_rows][stride]. The rows must be among the given genes. A gene has 0 with
+ * itself. */
+void grn_partial_block(const grn_partial *fit, grn_tile block, float *out, size_t stride);
+
+/* Finds the pairs that were observed together in too few samples to be scored (mi/mim.h). */
+typedef struct {
+    grn_gene_list list;
+    size_t *n_missing, most_missing;
+    double *rows; /* Scratch. */
+} grn_thin_pairs;
+
+/* The list must pass grn_partial_check. */
+grn_status grn_thin_pairs_start(grn_gene_list list, grn_pool *pool, grn_thin_pairs *thin,
+                                grn_error *err);
+/* Zeroes them in values[block.n_rows][stride], unless that is NULL. Returns how many lie above the
+ * diagonal. */
+size_t grn_thin_pairs_clear(const grn_thin_pairs *thin, grn_tile block, float *values,
+                            size_t stride);
+
+#endif

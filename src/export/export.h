@@ -1,0 +1,53 @@
+/* Writes ranked edges as other tools read them. docs/export.md describes each format. */
+#ifndef EXPORT_EXPORT_H
+#define EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "core/edges.h"
+
+/* The bits of an edge's tag. */
+enum { GRN_ACTIVATES = 1, GRN_REPRESSES = 2, GRN_ORIENTED = 4 };
+
+static inline int grn_edge_sign(grn_edge edge)
+{
+    return edge.tag & GRN_ACTIVATES ? 1 : edge.tag & GRN_REPRESSES ? -1 : 0;
+}
+
+/* Part of a network. Everything is borrowed. */
+typedef struct {
+    const grn_names *genes;
+    const bool *is_regulator; /* NULL if there is no list. */
+    bool directed;
+    const grn_edge *edges; /* Best first. */
+    size_t count;
+} grn_subnetwork;
+
+/* Sets each gene's entry of a zeroed array to its number of edges. */
+void grn_subnetwork_degrees(const grn_subnetwork *net, uint32_t *degrees);
+
+typedef enum {
+    GRN_VIPER,
+    GRN_SCENIC,
+    GRN_BEELINE,
+    GRN_DREAM,
+    GRN_DECOUPLER,
+    GRN_SIF,
+    GRN_GRAPHML,
+    GRN_DOT
+} grn_export_format;
+
+/* Whether the format's reader takes each line as one direction, so that the caller must give both
+ * directions of an undirected pair. GRN_BEELINE is given each pair once, and writes both. */
+bool grn_export_is_ordered(grn_export_format format);
+
+/* Fails on a name that the format cannot hold. Write errors are left on the stream. */
+grn_status grn_export(const grn_subnetwork *net, grn_export_format format, FILE *stream,
+                      grn_error *err);
+
+/* The bytes of the character at `text`, or 0 unless it is UTF-8 that XML allows. */
+size_t grn_character_length(const char *text);
+/* Writes such text for an element or a quoted attribute of XML or HTML. */
+void grn_write_markup(const char *text, FILE *stream);
+
+#endif

@@ -1,0 +1,47 @@
+/* Makes and reshapes expression matrices that own their arrays (see grn_expression_free).
+ *
+ * A finished matrix is sparse if at most a quarter of its cells are not zero, and stores no zeros
+ * then, so equal data has equal bits however it arrived. Reshaping gives the old memory back as it
+ * goes, and so needs little more than one copy. After a failure a matrix is only fit to free. */
+#ifndef EXPRESSION_BUILDER_H
+#define EXPRESSION_BUILDER_H
+
+#include "grapnel/expression.h"
+
+/* Start with `data`, which has its n_samples and no cells yet, and zeros. Names are left alone. */
+typedef struct {
+    grn_expression *data;
+    double max_bytes; /* Growing past this is refused; 0 for no limit. */
+    size_t capacity, row_capacity, n_nonzero, next_review;
+} grn_builder;
+
+/* Appends one gene, given dense or sparse. */
+grn_status grn_builder_add(grn_builder *builder, grn_gene_cells cells, grn_error *err);
+grn_status grn_builder_finish(grn_builder *builder, grn_error *err);
+
+/* Gives a matrix that has its shape the sparse arrays for `count` entries, to be filled in. */
+grn_status grn_expression_reserve(grn_expression *data, size_t count, double max_bytes,
+                                  grn_error *err);
+/* Makes a matrix dense or sparse, as a finished one is. */
+grn_status grn_expression_settle(grn_expression *data, grn_error *err);
+/* Swaps genes with samples. A sparse matrix's samples may be out of order beforehand. */
+grn_status grn_expression_transpose(grn_expression *data, grn_error *err);
+/* `values` and `sample_of` hold `count` entries in any order, and gene_of, which is spoilt, holds
+ * their genes. Groups them by gene, to be followed by grn_expression_tidy. */
+grn_status grn_expression_group(grn_expression *data, uint32_t *gene_of, size_t count,
+                                grn_error *err);
+/* Orders each gene's samples in a sparse matrix, adds up entries for one cell, and settles. */
+grn_status grn_expression_tidy(grn_expression *data, grn_error *err);
+
+/* A gene's new cells. It may read the old ones of this gene and of later genes. */
+typedef grn_gene_cells (*grn_rewriter)(void *state, const grn_expression *data, size_t gene);
+
+/* Keeps the genes marked in `keep` (all for NULL), rewritten unless `rewrite` is NULL. */
+grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_rewriter rewrite,
+                                  void *state, grn_error *err);
+grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, grn_error *err);
+
+/* Copies an array that is about to be freed, giving its memory back on the way. */
+void grn_move_bytes(void *to, void *from, size_t bytes);
+
+#endif

@@ -1,0 +1,62 @@
+/* Reads expression data, and lists of gene names, from text. */
+#ifndef TEXT_DATASET_H
+#define TEXT_DATASET_H
+
+#include "expression/transform.h"
+#include "text/text.h"
+
+typedef enum { GRN_GENES_AUTO, GRN_GENES_IN_ROWS, GRN_GENES_IN_COLUMNS } grn_orientation;
+
+static inline const char *grn_orientation_name(grn_orientation genes_in)
+{
+    return genes_in == GRN_GENES_IN_ROWS ? "rows" : "columns";
+}
+
+typedef struct {
+    grn_orientation genes_in;
+    bool accepts_labels;
+    double max_bytes; /* The memory that the cells may take; 0 for no limit. */
+    const grn_notes *notes;
+} grn_reading;
+
+/* Start from {0}, and release `data` with grn_expression_free even after a failure. Gene names may
+ * repeat. */
+typedef struct {
+    grn_expression data;
+    const char *format;
+    grn_scale scale; /* If the file says. */
+    grn_orientation genes_in;
+    bool fixes_orientation; /* The format leaves no choice. */
+} grn_dataset;
+
+/* First headings that mark a table as transformed or binned already. */
+#define GRN_PREPARED_HEADING "gene (prepared)"
+#define GRN_BINNED_HEADING "gene (binned)"
+
+/* A plain table, GCT, a GEO series matrix, ARACNe's .exp or featureCounts. */
+grn_status grn_read_table(grn_records *records, const grn_reading *reading, grn_dataset *dataset,
+                          grn_error *err);
+
+bool grn_is_matrix_market(const grn_records *records);
+/* Reads the cells of a matrix whose gene and sample names are already in dataset->data. */
+grn_status grn_read_matrix_market(grn_records *records, const grn_reading *reading,
+                                  grn_dataset *dataset, grn_error *err);
+
+/* Appends 1, 2, 3... until there are `count` names. */
+grn_status grn_number_names(grn_names *names, size_t count, grn_error *err);
+
+/* Reads a list of names into the empty `list`, without its header or repeats. Of several columns,
+ * it takes the one that matches `known` best. */
+grn_status grn_read_list(grn_records *records, const grn_names *known, grn_names *list,
+                         grn_error *err);
+
+typedef struct {
+    size_t n_matched, n_recased;
+    grn_name_examples unmatched;
+} grn_match;
+
+/* Marks the known names that are listed. One with no exact match may differ in letter case. */
+grn_status grn_match_names(const grn_names *list, const grn_names *known, bool *is_listed,
+                           grn_match *match, grn_error *err);
+
+#endif
