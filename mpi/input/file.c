@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "output/output.h"
+
 typedef struct {
     const char *path;
     gzFile file;
@@ -37,6 +39,7 @@ grn_status input_open_text(const char *path, grn_text_shape shape, grn_records *
                            grn_error *err)
 {
     *records = (grn_records){0};
+    GRN_OR_RETURN(output_spare(path, err));
     stream *from = malloc(sizeof *from);
     if (!from)
         return GRN_FAIL(err, GRN_ERR_MEMORY, "%s: out of memory", path);

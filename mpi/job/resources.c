@@ -9,8 +9,9 @@
 double job_memory_left(const job *run, double held)
 {
     double left = run->team.node_rank == 0 ? memory_available() : INFINITY;
-    if (run->options.given.memory)
-        left = fmin(left, run->options.memory - held - RANK_BASE_BYTES * run->team.node_size);
+    double limit =
+        fmin(memory_allotted(), run->options.given.memory ? run->options.memory : INFINITY);
+    left = fmin(left, limit - held - RANK_BASE_BYTES * run->team.node_size);
     MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, run->team.all);
     return fmax(0, left);
 }

@@ -42,15 +42,22 @@ grn_status path_make_folder(const char *folder, grn_error *err)
     return GRN_OK;
 }
 
-/* The files to remove if the process is told to stop. */
-enum { MOST_WATCHED = 32 };
-static const char *volatile watched[MOST_WATCHED];
+/* The outputs that are under way, whose files go if the process is told to stop. */
+enum { MOST_WATCHED = 256 };
+static const output *volatile watched[MOST_WATCHED];
+
+static void remove_files(const output *out)
+{
+    if (out->partial[0])
+        unlink(out->partial);
+    unlink(out->lock_path);
+}
 
 void output_abandon_all(void)
 {
     for (size_t i = 0; i < MOST_WATCHED; i++)
         if (watched[i])
-            unlink(watched[i]);
+            remove_files(watched[i]);
 }
 
 static void remove_watched(int signal_number)
@@ -59,7 +66,7 @@ static void remove_watched(int signal_number)
     raise(signal_number);
 }
 
-static void replace_watched(const char *old, const char *new)
+static void replace_watched(const output *old, const output *new)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
@@ -89,30 +96,57 @@ static bool is_same_file(const char *path, const struct stat *file)
            other.st_ino == file->st_ino;
 }
 
-static bool is_an_input(const options *values, const struct stat *file)
+/* mpirun pipes its own standard input to rank 0, so the parent's counts too. */
+static bool is_read_as(const char *input, const struct stat *file)
 {
+    if (!input || (strcmp(input, "-") != 0 && strcmp(input, "/dev/stdin") != 0))
+        return is_same_file(input, file);
+    char parents[32];
+    snprintf(parents, sizeof parents, "/proc/%d/fd/0", getppid());
+    return is_same_file("/dev/stdin", file) || is_same_file(parents, file);
+}
+
+static bool is_an_input(const options *values, const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
     for (size_t i = 0; i < values->n_operands; i++)
-        if (is_same_file(values->operands[i], file))
+        if (is_read_as(values->operands[i], &file))
             return true;
     for (const option *row = option_table; row < option_table + option_count; row++)
         if (row->kind == OPTION_INPUT &&
-            is_same_file(*(const char *const *)option_value(values, row), file))
+            is_read_as(*(const char *const *)option_value(values, row), &file))
             return true;
     return false;
 }
 
+static grn_status would_replace(const char *path, grn_error *err)
+{
+    return GRN_FAIL(err, GRN_ERR_USAGE, "%s: the output would replace an input", path);
+}
+
+grn_status output_spare(const char *input, grn_error *err)
+{
+    struct stat file;
+    if (stat(input, &file) != 0)
+        return GRN_OK;
+    for (size_t i = 0; i < MOST_WATCHED; i++)
+        if (watched[i] && is_same_file(watched[i]->final, &file))
+            return would_replace(input, err);
+    return GRN_OK;
+}
+
 static int create_file(const char *path, int flags)
 {
-    return open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
+    return open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
 }
 
 /* The lock dies with its process, so what a killed job left behind is simply taken over. It is on
  * a file of its own, since on NFS it would block the locks that MPI-IO takes as it writes. */
-static grn_status take_lock(output *out, grn_error *err)
+static grn_status take_lock(output *out, bool *was_left, grn_error *err)
 {
-    errno = ENAMETOOLONG;
-    if (snprintf(out->lock_path, PATH_MAX, "%s.partial.lock", out->final) >= PATH_MAX)
-        return cannot_write(out, err);
+    *was_left = access(out->lock_path, F_OK) == 0;
     out->lock = create_file(out->lock_path, 0);
     if (out->lock < 0)
         return cannot_write(out, err);
@@ -123,18 +157,45 @@ static grn_status take_lock(output *out, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: another job is writing this output", out->path);
     }
     out->is_locked = true;
+    replace_watched(NULL, out);
     return GRN_OK;
 }
 
-static grn_status open_partial(output *out, grn_error *err)
+/* NAME.partial, then NAME.partial1 to NAME.partial9. */
+static bool name_partial(const output *out, char turn, char *name)
 {
-    GRN_OR_RETURN(take_lock(out, err));
-    memcpy(out->partial, out->lock_path, strlen(out->lock_path) - strlen(".lock"));
-    replace_watched(NULL, out->partial);
-    replace_watched(NULL, out->lock_path);
-    out->descriptor = create_file(out->partial, O_TRUNC);
-    out->is_open = out->descriptor >= 0;
-    return out->is_open ? GRN_OK : cannot_write(out, err);
+    int stem = (int)(strlen(out->lock_path) - strlen(".lock"));
+    snprintf(name, PATH_MAX, "%.*s%.*s", stem, out->lock_path, turn != '0', &turn);
+    return turn >= '0' && turn <= '9';
+}
+
+/* The lock holds the turn that its job took. Only the file so named is a killed job's: any other
+ * is the user's, such as half a download. */
+static grn_status open_partial(const options *values, output *out, grn_error *err)
+{
+    char name[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (snprintf(out->lock_path, PATH_MAX, "%s.partial.lock", out->final) >= PATH_MAX)
+        return cannot_write(out, err);
+    if (is_an_input(values, out->lock_path))
+        return would_replace(out->lock_path, err);
+    bool was_left;
+    GRN_OR_RETURN(take_lock(out, &was_left, err));
+    char left[2] = "0";
+    if (was_left && pread(out->lock, left, 1, 0) >= 0 && name_partial(out, *left, name) &&
+        !is_an_input(values, name))
+        unlink(name);
+    for (char turn = '0'; name_partial(out, turn, name); turn++) {
+        out->descriptor = create_file(name, O_EXCL);
+        if (out->descriptor >= 0) {
+            out->is_open = true;
+            memcpy(out->partial, name, sizeof name);
+            return pwrite(out->lock, &turn, 1, 0) == 1 ? GRN_OK : cannot_write(out, err);
+        }
+        if (errno != EEXIST)
+            break;
+    }
+    return cannot_write(out, err);
 }
 
 static grn_status open_on_root(const options *values, output *out, grn_error *err)
@@ -142,6 +203,8 @@ static grn_status open_on_root(const options *values, output *out, grn_error *er
     struct stat present;
     bool to_stdout = strcmp(out->path, "-") == 0 || strcmp(out->path, "/dev/stdout") == 0;
     bool exists = !to_stdout && stat(out->path, &present) == 0;
+    if (is_an_input(values, to_stdout ? "/dev/stdout" : out->path))
+        return would_replace(out->path, err);
     if (to_stdout || (exists && !S_ISREG(present.st_mode))) {
         out->descriptor = to_stdout ? dup(STDOUT_FILENO) : open(out->path, O_WRONLY | O_CLOEXEC);
         out->is_open = out->descriptor >= 0;
@@ -149,14 +212,12 @@ static grn_status open_on_root(const options *values, output *out, grn_error *er
     }
     if (!exists) {
         snprintf(out->final, PATH_MAX, "%s", out->path);
-        return open_partial(out, err);
+        return open_partial(values, out, err);
     }
-    if (is_an_input(values, &present))
-        return GRN_FAIL(err, GRN_ERR_USAGE, "%s: the output would replace an input", out->path);
     /* Follow a link, respect a read-only file, and keep the permissions that the user chose. */
     if (!realpath(out->path, out->final) || access(out->final, W_OK) != 0)
         return cannot_write(out, err);
-    GRN_OR_RETURN(open_partial(out, err));
+    GRN_OR_RETURN(open_partial(values, out, err));
     fchmod(out->descriptor, present.st_mode & 0777);
     return GRN_OK;
 }
@@ -220,7 +281,6 @@ static grn_status commit_on_root(const job *run, output *out, grn_error *err)
         return cannot_write(out, err);
     if (out->partial[0] && rename(out->partial, out->final) != 0)
         return cannot_write(out, err);
-    replace_watched(out->partial, NULL);
     out->partial[0] = '\0';
     output_discard(out);
     return GRN_OK;
@@ -238,11 +298,8 @@ void output_discard(output *out)
     if (out->is_open)
         close(out->descriptor);
     if (out->is_locked) {
-        replace_watched(out->partial, NULL);
-        replace_watched(out->lock_path, NULL);
-        if (out->partial[0])
-            unlink(out->partial);
-        unlink(out->lock_path);
+        replace_watched(out, NULL);
+        remove_files(out);
         close(out->lock);
     }
     out->stream = NULL;

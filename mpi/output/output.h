@@ -8,7 +8,7 @@
 
 #include "job/job.h"
 
-/* Start from {0}. */
+/* Start from {0}, and do not move it once it is begun. */
 typedef struct {
     const char *path;       /* As the user gave it; borrowed. */
     char partial[PATH_MAX]; /* Where it is being written, on every rank; empty if direct. */
@@ -32,6 +32,9 @@ grn_status path_make_folder(const char *folder, grn_error *err);
 /* Collective. Call it before the work, so that an unwritable path is found early. Refuses to
  * replace one of the job's inputs, or an output that another job is writing. */
 grn_status output_begin(job *run, const char *path, output *out, grn_error *err);
+/* Fails if an output under way would replace this file. For inputs that no option names, such as
+ * the files of a folder. */
+grn_status output_spare(const char *input, grn_error *err);
 /* Rank 0 only. A buffered stream, gzipped if the name ends in .gz, which `out` owns. Write errors
  * need no check: output_commit reports them. */
 grn_status output_stream(output *out, FILE **stream, grn_error *err);

@@ -1,7 +1,11 @@
 #include "parallel/launch.h"
 
+#include <fcntl.h>
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* The first of the variables that is set, as a number, or -1. */
 static int first_set(const char *const *names)
@@ -38,8 +42,41 @@ int launch_rank(void)
     return rank_from_launcher() > 0 ? rank_from_launcher() : 0;
 }
 
+static bool has_terminal(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    return terminal >= 0 && close(terminal) == 0;
+}
+
+/* `srun --pty bash` makes the shell its first task, and what is typed there inherits the task's
+ * variables, with no other task to meet. A later srun passes on SLURM_PTY_PORT but no terminal, so
+ * where ranks could meet, only the terminal counts. */
+static bool is_typed_in_a_step(void)
+{
+    bool has_own_launcher = getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALNRANKS") ||
+                            first_set((const char *[]){"SLURM_TASK_PID", NULL}) == getpid();
+    return !has_own_launcher && getenv("SLURM_STEP_NUM_TASKS") && launch_rank() == 0 &&
+           (has_terminal() || (getenv("SLURM_PTY_PORT") && rank_from_mpi() < 0));
+}
+
+static void forget_the_step(void)
+{
+    unsetenv("SLURM_STEP_NUM_TASKS");
+    for (size_t i = 0; environ[i];) {
+        char *name = strndup(environ[i], strcspn(environ[i], "="));
+        bool goes = name && (strncmp(name, "PMI_", 4) == 0 || strncmp(name, "PMIX_", 5) == 0) &&
+                    strchr(environ[i], '=') && unsetenv(name) == 0;
+        i = goes ? 0 : i + 1;
+        free(name);
+    }
+}
+
 grn_status launch_mpi(grn_error *err)
 {
+    if (is_typed_in_a_step())
+        forget_the_step();
+    /* The only windows are a node's shared memory, which no other component can make. */
+    setenv("OMPI_MCA_osc", "sm", 1);
     int copies = launched_copies(), size;
     if (rank_from_mpi() < 0) {
         /* Under an srun with no MPI plugin, Open MPI would abort with advice to rebuild it. */
@@ -51,7 +88,6 @@ grn_status launch_mpi(grn_error *err)
         setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
         setenv("OMPI_MCA_pml", "ob1", 0);
         setenv("OMPI_MCA_btl", "self", 0);
-        setenv("OMPI_MCA_osc", "sm", 0);
         setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
         setenv("HWLOC_COMPONENTS", "no_os,stop", 0);
     }

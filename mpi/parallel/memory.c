@@ -54,6 +54,7 @@ static double room_in_cgroups(void)
 {
     static const cgroup_layout layouts[] = {
         {"0::", "/sys/fs/cgroup", "memory.max", "anon ", "shmem "},
+        {"0::", "/sys/fs/cgroup", "memory.high", "anon ", "shmem "},
         {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ",
          "total_shmem "},
     };
@@ -73,13 +74,34 @@ static double room_in_cgroups(void)
     return room;
 }
 
+/* 0 if it is not set. */
+static double number_from(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtod(text, NULL) : 0;
+}
+
+double memory_allotted(void)
+{
+    double megabytes = getenv("SLURM_MEM_PER_NODE")
+                           ? number_from("SLURM_MEM_PER_NODE")
+                           : number_from("SLURM_MEM_PER_CPU") * number_from("SLURM_CPUS_ON_NODE");
+    return megabytes > 0 ? megabytes * 0x1p20 : INFINITY; /* --mem=0 asks for the whole node. */
+}
+
+static double own_bytes(const char *label)
+{
+    return 1024 * number_in("/proc/self", "status", label, 0);
+}
+
 double memory_available(void)
 {
     double room = 1024 * number_in("/proc", "meminfo", "MemAvailable:", INFINITY);
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        room = fmin(room, (double)limit.rlim_cur -
-                              1024 * number_in("/proc/self", "status", "VmSize:", 0));
+        room = fmin(room, (double)limit.rlim_cur - own_bytes("VmSize:"));
+    if (isfinite(memory_allotted()))
+        room = fmin(room, memory_allotted() - own_bytes("RssAnon:") - own_bytes("RssShmem:"));
     return fmax(0, fmin(room, room_in_cgroups()));
 }
 

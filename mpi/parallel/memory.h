@@ -2,8 +2,11 @@
 #ifndef PARALLEL_MEMORY_H
 #define PARALLEL_MEMORY_H
 
-/* In bytes: the least of what the kernel, this process's control groups and its address-space
- * limit allow. Not collective. */
+/* The bytes that SLURM gave the job on this node, or infinity. Some sites enforce that by watching
+ * the job, and not by a control group. */
+double memory_allotted(void);
+/* In bytes: the least of what the kernel, SLURM, this process's control groups and its
+ * address-space limit allow. Not collective. */
 double memory_available(void);
 /* The free bytes on the file system that holds a path, or infinity if that cannot be told. */
 double disk_available(const char *path);

@@ -1,16 +1,18 @@
 #include "results/simulation.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/format.h"
+#include "output/owned.h"
 #include "output/table.h"
 #include "parallel/memory.h"
 #include "results/network.h"
 #include "simulate/simulate.h"
 
-enum { EXPRESSION, TRUTH, SIGNS, REGULATORS, INTERVENTIONS, N_FILES };
+enum { EXPRESSION, TRUTH, SIGNS, REGULATORS, INTERVENTIONS, N_FILES, OWNED = N_FILES };
 enum { TOPOLOGY_CIRCUIT = 1, VALUE_WIDTH = 16 };
 
 typedef struct {
@@ -19,8 +21,8 @@ typedef struct {
     grn_simulation sim;
     table_fields fields;
     double *values;
-    char paths[N_FILES][PATH_MAX];
-    output files[N_FILES];
+    char paths[OWNED + 1][PATH_MAX];
+    output files[OWNED + 1];
     size_t n_files;
     grn_pool pool;
 } data_set;
@@ -102,21 +104,52 @@ static grn_status check_size(job *run, data_set *set, grn_error *err)
     return GRN_OK;
 }
 
+/* The names are fixed, so they may be those of a user's own data. A sweep's folders are its own. */
+static grn_status claim_folder(const job *run, const char *folder, const data_set *set,
+                               grn_error *err)
+{
+    for (size_t i = 0; i < N_FILES && !run->context.name; i++)
+        if (!owned_or_absent(set->paths[OWNED], set->paths[i]))
+            return GRN_FAIL(err, GRN_ERR_USAGE,
+                            "%s: simulate did not write this file, or it has changed since; move "
+                            "it, or choose another folder",
+                            set->paths[i]);
+    return path_make_folder(folder, err);
+}
+
 static grn_status begin_files(job *run, const char *folder, data_set *set, grn_error *err)
 {
-    static const char *const names[] = {"expression.tsv", "truth.tsv", "signs.tsv",
-                                        "regulators.txt", "interventions.tsv"};
-    for (size_t i = 0; i < N_FILES; i++)
+    static const char *const names[] = {"expression.tsv", "truth.tsv",         "signs.tsv",
+                                        "regulators.txt", "interventions.tsv", ".simulated"};
+    for (size_t i = 0; i <= OWNED; i++)
         if (snprintf(set->paths[i], PATH_MAX, "%s/%s", folder, names[i]) >= PATH_MAX)
             return GRN_FAIL(err, GRN_ERR_USAGE, "the name of the output folder is too long");
-    JOB_OR_RETURN(run, job_is_root(run) ? path_make_folder(folder, err) : GRN_OK);
-    /* An earlier run's interventions must not outlive its data. */
-    bool lists = run->options.sim_knockouts > 0 || access(set->paths[INTERVENTIONS], F_OK) == 0;
-    broadcast_bytes(&lists, sizeof lists, 0, run->team.all);
-    set->n_files = lists ? N_FILES : INTERVENTIONS;
+    JOB_OR_RETURN(run, job_is_root(run) ? claim_folder(run, folder, set, err) : GRN_OK);
+    set->n_files = run->options.sim_knockouts > 0 ? N_FILES : INTERVENTIONS;
     for (size_t i = 0; i < set->n_files; i++)
         GRN_OR_RETURN(output_begin(run, set->paths[i], &set->files[i], err));
-    return GRN_OK;
+    return output_begin(run, set->paths[OWNED], &set->files[OWNED], err);
+}
+
+/* An earlier run's interventions go first, so that they never lie beside other data. */
+static grn_status remove_interventions(const data_set *set, grn_error *err)
+{
+    const char *path = set->paths[INTERVENTIONS];
+    return unlink(path) == 0 || errno == ENOENT
+               ? GRN_OK
+               : GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: cannot remove: %s", path, strerror(errno));
+}
+
+static grn_status commit_files(job *run, data_set *set, grn_error *err)
+{
+    FILE *list = NULL;
+    JOB_OR_RETURN(run, job_is_root(run) ? remove_interventions(set, err) : GRN_OK);
+    for (size_t i = 0; i < set->n_files; i++)
+        GRN_OR_RETURN(output_commit(run, &set->files[i], err));
+    JOB_OR_RETURN(run, job_is_root(run) ? output_stream(&set->files[OWNED], &list, err) : GRN_OK);
+    if (list)
+        owned_write(set->files, set->n_files, list);
+    return output_commit(run, &set->files[OWNED], err);
 }
 
 /* With a fixed number of decimals, which is several times faster than the shortest form. */
@@ -211,8 +244,7 @@ static grn_status write_data_set(job *run, const char *folder, data_set *set, gr
                          .format = format_genes,
                          .source = set};
     GRN_OR_RETURN(table_write_lines(run, &set->files[EXPRESSION], &lines, err));
-    for (size_t i = 0; i < set->n_files; i++)
-        GRN_OR_RETURN(output_commit(run, &set->files[i], err));
+    GRN_OR_RETURN(commit_files(run, set, err));
     grn_note(&run->notes, "wrote %s: %s genes x %s samples, from %s edges of %s regulators", folder,
              grn_describe_count(set->genes.count).text, grn_describe_count(set->samples.count).text,
              grn_describe_count(set->sim.network.count).text,
@@ -231,7 +263,7 @@ grn_status simulate_into(job *run, const char *folder, grn_error *err)
     if (!run->options.dry_run)
         status = write_data_set(run, folder, &set, err);
 cleanup:
-    for (size_t i = 0; i < set.n_files; i++)
+    for (size_t i = 0; i <= OWNED; i++)
         output_discard(&set.files[i]);
     grn_simulation_free(&set.sim);
     grn_links_free(&set.links);

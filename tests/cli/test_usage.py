@@ -58,6 +58,39 @@ def test_an_input_is_never_replaced(data):
     assert Path(data).read_bytes() == before
 
 
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_standard_input_is_an_input_too(data, ranks):
+    before = Path(data).read_bytes()
+    with open(data) as stdin:
+        assert "would replace an input" in refusal("infer", "-", "-o", data, status=2, stdin=stdin, ranks=ranks)
+    assert Path(data).read_bytes() == before
+
+
+@pytest.mark.parametrize("given", ["cells", "cells/matrix.mtx"])
+def test_so_are_the_files_beside_a_matrix(given):
+    Path("cells").mkdir()
+    files = {"matrix.mtx": "%%MatrixMarket matrix coordinate integer general\n1 1 1\n1 1 1\n",
+             "features.tsv": "ENSG1\tTP53\n", "barcodes.tsv": "AAAC\n"}
+    for name, text in files.items():
+        Path("cells", name).write_text(text)
+    for name in files:
+        assert "would replace an input" in refusal("infer", given, "-o", f"cells/{name}", status=2)
+    assert {path.name: path.read_text() for path in Path("cells").iterdir()} == files
+
+
+def test_only_a_killed_job_s_partial_file_is_taken_over(data):
+    before = Path(data).read_bytes()
+    Path("net.tsv.partial").write_bytes(before)
+    grapnel("infer", data, "-o", "net.tsv")
+    Path("net.tsv.partial.lock").touch()
+    grapnel("infer", "net.tsv.partial", "-o", "net.tsv")
+    Path("net.tsv.partial.lock").write_text("1")
+    Path("net.tsv.partial1").write_text("half")
+    grapnel("infer", data, "-o", "net.tsv")
+    assert Path("net.tsv.partial").read_bytes() == before
+    assert sorted(os.listdir()) == ["data.tsv", "net.tsv", "net.tsv.partial"]
+
+
 @pytest.mark.parametrize("name", ["net.tsv", "net.h5"])
 def test_a_failed_write_leaves_the_earlier_result(name):
     data = write_expression("data.tsv", related_genes(1500, 8, 1))
@@ -101,6 +134,26 @@ def test_separate_copies_from_another_launcher_are_explained(data):
     message = refusal("infer", data, "-o", "net.tsv", status=2, env={"PMI_SIZE": "4", "PMI_RANK": "0"})
     assert grapnel("infer", data, "-o", "net.tsv", status=2, env={"PMI_SIZE": "4", "PMI_RANK": "1"}).stderr == ""
     assert "4 copies" in message
+
+
+def test_a_command_typed_in_an_interactive_step_runs_alone(data):
+    step = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_NODELIST": "node1"}
+    assert "4 copies" in refusal("infer", data, "-o", "net.tsv", status=2, env=step, start_new_session=True)
+    grapnel("infer", data, "-o", "net.tsv", env={**step, "SLURM_PTY_PORT": "4000"}, start_new_session=True)
+    terminal = os.ttyname(os.openpty()[1])
+    grapnel("infer", data, "-o", "net.tsv", env={**step, "PMIX_RANK": "0", "PMIX_NAMESPACE": "slurm.pmix.1.0"},
+            start_new_session=True, preexec_fn=lambda: os.open(terminal, os.O_RDWR))
+
+
+def test_ranks_share_memory_whatever_component_the_site_chose(data):
+    grapnel("infer", data, "-o", "net.tsv", ranks=2, env={"OMPI_MCA_osc": "ucx"})
+
+
+@pytest.mark.parametrize("limit", [{"SLURM_MEM_PER_NODE": "200"},
+                                   {"SLURM_MEM_PER_CPU": "100", "SLURM_CPUS_ON_NODE": "2"}])
+def test_the_memory_that_slurm_gave_is_kept_to(limit):
+    data = write_expression("data.tsv", related_genes(12000, 12, 1))
+    assert "MB is available" in refusal("infer", data, "--method", "aracne", "-o", "net.tsv", env=limit)
 
 
 def test_lone_processes_need_no_session_folder(data):

@@ -116,7 +116,20 @@ def test_knockouts_silence_their_gene_and_act_on_its_targets(model):
     assert values["G"][forced["F"]].mean() < values["G"][:1000].mean()
     assert values["H"][forced["G"]].mean() > values["H"][:1000].mean()
     simulate(*options)
-    assert read_edges("new/sim/interventions.tsv") == []
+    assert "interventions.tsv" not in files()
+
+
+@pytest.mark.parametrize("name", ["expression.tsv", "regulators.txt", "interventions.tsv"])
+@pytest.mark.parametrize("was_simulated", [False, True])
+def test_only_its_own_files_are_replaced(name, was_simulated):
+    Path("new/sim").mkdir(parents=True)
+    if was_simulated:
+        simulate("--knockouts", 5)
+    with open(f"new/sim/{name}", "a") as own:
+        own.write("mine\n")
+    before = files()
+    assert f"{name}: simulate did not write" in refusal("simulate", "-o", "new/sim", status=2)
+    assert files() == before
 
 
 def test_counts_and_missing_values():
