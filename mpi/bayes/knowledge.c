@@ -154,7 +154,9 @@ static grn_status add_rules(void *state, const grn_link *links, size_t count, gr
         GRN_OR_RETURN(add_rule(source, *link, err));
         if (link->two_sided)
             GRN_OR_RETURN(add_rule(
-                source, (grn_link){link->target, link->source, link->score, 0, false}, err));
+                source,
+                (grn_link){.source = link->target, .target = link->source, .score = link->score},
+                err));
     }
     return GRN_OK;
 }

@@ -30,7 +30,7 @@ static grn_status export_edges(job *run, const network *net, grn_export_format f
     excerpt chosen = {0};
     FILE *stream;
     grn_selection selection = selection_of(&run->options, edge_list_limit(&run->options));
-    GRN_OR_CLEANUP(excerpt_take(net, &selection, grn_export_is_ordered(format), &chosen, err));
+    GRN_OR_CLEANUP(excerpt_take(net, &selection, grn_export_form(format), &chosen, err));
     GRN_OR_CLEANUP(output_stream(out, &stream, err));
     GRN_OR_CLEANUP(grn_export(&chosen.part, format, stream, err));
     if (format == GRN_DECOUPLER && !net->has_signs)

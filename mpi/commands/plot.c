@@ -58,7 +58,7 @@ static grn_status close_neighbourhood(network *net, grn_selection selection, exc
     if (selection.top == 0)
         return GRN_OK;
     excerpt others = {0};
-    grn_status status = excerpt_take(net, &selection, false, &others, err);
+    grn_status status = excerpt_take(net, &selection, GRN_EACH_PAIR, &others, err);
     chosen->ranking.limit = SIZE_MAX;
     for (size_t i = 0; i < others.part.count && status == GRN_OK; i++)
         status = grn_ranking_offer(&chosen->ranking, others.part.edges[i], err);
@@ -81,7 +81,7 @@ static grn_status choose_edges(job *run, network *net, size_t *focus, excerpt *c
     if (values->around)
         GRN_OR_RETURN(find_gene(net, values->around, &selection.around, err));
     *focus = selection.around;
-    GRN_OR_RETURN(excerpt_take(net, &selection, false, chosen, err));
+    GRN_OR_RETURN(excerpt_take(net, &selection, GRN_EACH_PAIR, chosen, err));
     if (chosen->cut && is_capped)
         grn_warn(&run->notes,
                  "only the best %s edges are drawn; export more for Cytoscape or Gephi",
@@ -104,8 +104,6 @@ static grn_status draw_network(job *run, grn_figure *figure, grn_error *err)
     GRN_OR_CLEANUP(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
     GRN_OR_CLEANUP(adopt_regulators(run, &net, err));
     GRN_OR_CLEANUP(choose_edges(run, &net, &focus, &chosen, err));
-    if (net.directed)
-        GRN_OR_CLEANUP(excerpt_doubt_directions(&net, &chosen, err));
     status = grn_plot_network(figure, &chosen.part, focus, arrange, err);
 cleanup:
     excerpt_free(&chosen);

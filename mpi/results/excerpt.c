@@ -25,31 +25,23 @@ grn_status adopt_regulators(job *run, network *net, grn_error *err)
     return input_regulators(run, &net->genes, net->is_regulator, err);
 }
 
-grn_status excerpt_take(const network *net, const grn_selection *selection, bool ordered,
+grn_status excerpt_take(const network *net, const grn_selection *selection, grn_edge_form form,
                         excerpt *chosen, grn_error *err)
 {
     network_view view;
     grn_link_source source;
-    chosen->part = (grn_subnetwork){.genes = &net->genes,
-                                    .is_regulator = net->is_regulator,
-                                    .directed = net->directed || ordered};
+    bool joins = form == GRN_EACH_PAIR && (net->directed || net->partly_directed);
+    chosen->part =
+        (grn_subnetwork){.genes = &net->genes,
+                         .is_regulator = net->is_regulator,
+                         .directed = net->directed || joins || form == GRN_EACH_DIRECTION};
     grn_pairing pairing = chosen->part.directed ? GRN_ORDERED : GRN_UNORDERED;
-    grn_status status = network_view_init(&view, net, pairing, true, &source, err);
+    grn_status status = joins ? network_view_joined(&view, net, &source, err)
+                              : network_view_init(&view, net, pairing, true, &source, err);
     if (status == GRN_OK)
         status = grn_select(source, selection, &chosen->part, &chosen->ranking, &chosen->cut, err);
     if (status != GRN_OK)
         grn_error_prefix(err, "%s", net->path);
-    network_view_free(&view);
-    return status;
-}
-
-grn_status excerpt_doubt_directions(const network *net, excerpt *chosen, grn_error *err)
-{
-    network_view view;
-    grn_link_source source;
-    grn_status status = network_view_init(&view, net, GRN_ORDERED, false, &source, err);
-    if (status == GRN_OK)
-        status = grn_doubt_directions(source, chosen->ranking.edges, &chosen->part.count, err);
     network_view_free(&view);
     return status;
 }

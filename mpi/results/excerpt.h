@@ -19,12 +19,9 @@ grn_selection selection_of(const options *values, size_t usual_top);
 /* Gives the network the job's --regulators, if there are any, in place of its own. */
 grn_status adopt_regulators(job *run, network *net, grn_error *err);
 
-/* With `ordered`, an undirected pair is two edges, or one if only one gene is a regulator. The
- * excerpt borrows the network. Free is safe after a failure. */
-grn_status excerpt_take(const network *net, const grn_selection *selection, bool ordered,
+/* The excerpt borrows the network. Free is safe after a failure. */
+grn_status excerpt_take(const network *net, const grn_selection *selection, grn_edge_form form,
                         excerpt *chosen, grn_error *err);
-/* Leaves a few edges of a directed network as grn_doubt_directions does. */
-grn_status excerpt_doubt_directions(const network *net, excerpt *chosen, grn_error *err);
 void excerpt_free(excerpt *chosen);
 
 #endif

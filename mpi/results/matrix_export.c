@@ -44,7 +44,7 @@ static grn_status copy_all(square *matrix, grn_error *err)
 static grn_status copy_selected(square *matrix, const grn_selection *selection, grn_error *err)
 {
     excerpt chosen = {0};
-    grn_status status = excerpt_take(matrix->net, selection, false, &chosen, err);
+    grn_status status = excerpt_take(matrix->net, selection, GRN_EACH_SCORE, &chosen, err);
     for (size_t i = 0; i < chosen.part.count; i++) {
         grn_edge edge = chosen.part.edges[i];
         set_cell(matrix, edge.source, edge.target, edge.score, !matrix->net->directed);

@@ -50,6 +50,22 @@ grn_status network_view_init(network_view *view, const network *net, grn_pairing
                : grn_graph_init(&view->graph, &net->links, net->genes.count, pairing, err);
 }
 
+grn_status network_view_joined(network_view *view, const network *net, grn_link_source *source,
+                               grn_error *err)
+{
+    *view = (network_view){.net = net,
+                           .pairing = GRN_ORDERED,
+                           .rule = {.is_regulator = net->is_regulator, .adds = net->is_posterior}};
+    *source = (grn_link_source){net->is_matrix ? scan_matrix : scan_list, view};
+    if (!net->is_matrix)
+        return grn_graph_init_joined(&view->graph, &net->links, net->genes.count, view->rule, err);
+    if (net->was_cut)
+        GRN_OR_RETURN(grn_lowest_score(*source, &view->rule.unlisted, err));
+    view->pairing = GRN_UNORDERED;
+    view->joins = view->with_signs = true;
+    return GRN_OK;
+}
+
 void network_view_free(network_view *view)
 {
     grn_graph_free(&view->graph);

@@ -7,7 +7,7 @@
 #include "grapnel/names.h"
 #include "grapnel/notes.h"
 #include "input/h5.h"
-#include "links/links.h"
+#include "links/direction.h"
 
 typedef enum {
     AS_PREDICTION, /* Edges have scores. */
@@ -19,6 +19,10 @@ typedef struct {
     const char *path; /* Borrowed. */
     grn_names genes;
     bool directed, has_signs;
+    bool partly_directed; /* A list in which only some lines stand for one direction. */
+    bool is_posterior;  /* Scores are probabilities, and a pair's two directions exclude each other.
+                         */
+    bool was_cut;       /* A stored result that left out its weaker edges. */
     bool *is_regulator; /* NULL unless the file has a list of them. */
     /* It names every gene, and 0 is no edge. Otherwise it is a list, held in `links`. */
     bool is_matrix;
@@ -40,13 +44,17 @@ void network_close(network *net);
 typedef struct {
     const network *net;
     grn_pairing pairing;
-    bool with_signs;
+    bool with_signs, joins;
+    grn_join_rule rule;
     grn_graph graph;
 } network_view;
 
 /* `source` borrows the view. Free is safe after a failure. */
 grn_status network_view_init(network_view *view, const network *net, grn_pairing pairing,
                              bool with_signs, grn_link_source *source, grn_error *err);
+/* The same for the joined pairs of a network that has directions. */
+grn_status network_view_joined(network_view *view, const network *net, grn_link_source *source,
+                               grn_error *err);
 void network_view_free(network_view *view);
 
 /* A true network, whole and in memory. Start from {0}. */

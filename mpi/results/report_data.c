@@ -153,7 +153,7 @@ static grn_status add_edges(network *net, size_t room, cJSON *entry, grn_error *
                         net->is_regulator ? cJSON_AddArrayToObject(entry, "regulators") : NULL};
     char *text = GRN_NEW(&net->pool, char, (selection.top + 2) * EDGE_BYTES);
     GRN_OR_CLEANUP(grn_pool_status(&net->pool, err));
-    GRN_OR_CLEANUP(excerpt_take(net, &selection, false, &chosen, err));
+    GRN_OR_CLEANUP(excerpt_take(net, &selection, GRN_EACH_SCORE, &chosen, err));
     size_t count = format_edges(&genes, room, text);
     cJSON_AddRawToObject(entry, "edges", text);
     cJSON_AddBoolToObject(entry, "cut", chosen.cut || count < chosen.part.count);

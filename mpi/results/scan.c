@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     const network *net;
-    bool once, merges; /* Each pair once; and by the better of its two cells. */
+    bool once, merges;         /* Each pair once; and by the better of its two cells. */
+    const grn_join_rule *rule; /* Or by joining them. */
     block rows, columns;
     grn_link *links;
 } strip;
@@ -89,6 +90,33 @@ static size_t links_of(const strip *part, size_t gene)
     return count;
 }
 
+static inline grn_link link_at(const network *net, const block *part, size_t source, size_t target)
+{
+    grn_link link = {.source = (uint32_t)source, .target = (uint32_t)target, .score = NAN};
+    if (has_row(net, source)) {
+        double score = cell(net, part, net->rows_before[source], target);
+        link.score = score != 0 ? score : NAN;
+        if (part->signs)
+            link.sign = part->signs[offset_in(part, net->rows_before[source], target)];
+    }
+    return link;
+}
+
+static size_t joined_links_of(const strip *part, size_t gene)
+{
+    const network *net = part->net;
+    const block rows = part->rows, columns = part->columns;
+    size_t count = 0;
+    for (size_t other = rows.columns.begin; other < rows.columns.end; other++) {
+        if (other <= gene && has_row(net, other))
+            continue;
+        part->links[count] = grn_link_join(link_at(net, &rows, gene, other),
+                                           link_at(net, &columns, other, gene), part->rule);
+        count += isnan(part->links[count].score) ? 0 : 1;
+    }
+    return count;
+}
+
 static grn_status scan_strip(strip *part, span genes, grn_visitor visitor, grn_error *err)
 {
     const network *net = part->net;
@@ -100,7 +128,8 @@ static grn_status scan_strip(strip *part, span genes, grn_visitor visitor, grn_e
     if (part->merges)
         GRN_OR_RETURN(load(net, onwards, genes, &part->columns, err));
     for (size_t gene = genes.begin; gene < genes.end; gene++) {
-        size_t count = has_row(net, gene) ? links_of(part, gene) : 0;
+        size_t count =
+            has_row(net, gene) ? (part->rule ? joined_links_of : links_of)(part, gene) : 0;
         if (count > 0)
             GRN_OR_RETURN(visitor.visit(visitor.state, part->links, count, err));
     }
@@ -115,12 +144,15 @@ grn_status scan_matrix(const void *view, grn_visitor visitor, grn_error *err)
     size_t n = net->genes.count;
     strip part = {.net = net, .once = wanted->pairing == GRN_UNORDERED};
     part.merges = part.once && net->directed;
+    part.rule = wanted->joins ? &wanted->rule : NULL;
     size_t height = part.merges ? MERGING_STRIP : STRIP, cells = height * n;
     part.links = GRN_NEW(&pool, grn_link, n);
     part.rows.scores = GRN_NEW(&pool, float, cells);
     part.columns.scores = GRN_NEW(&pool, float, cells);
-    if (wanted->with_signs && net->has_signs)
+    if (wanted->with_signs && net->has_signs) {
         part.rows.signs = GRN_NEW(&pool, int8_t, cells);
+        part.columns.signs = GRN_NEW(&pool, int8_t, cells);
+    }
     grn_status status = grn_pool_status(&pool, err);
     for (size_t gene = 0; gene < n && status == GRN_OK; gene += height)
         status =

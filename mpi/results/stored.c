@@ -1,5 +1,7 @@
 #include "results/stored.h"
 
+#include <string.h>
+
 #include "output/result.h"
 #include "results/readers.h"
 
@@ -11,6 +13,11 @@ static grn_status damaged(const char *name, grn_error *err)
 static bool holds(const network *net, const char *name)
 {
     return net->file > 0 && H5Lexists(net->file, name, H5P_DEFAULT) > 0;
+}
+
+static bool has_setting(const network *net, const char *name)
+{
+    return H5Aexists(net->file, name) > 0;
 }
 
 static grn_status naming_the_file(const network *net, grn_status status, grn_error *err)
@@ -111,6 +118,9 @@ static grn_status open_parts(network *net, grn_error *err)
     net->is_matrix = true;
     net->directed = directed;
     net->has_signs = holds(net, "sign");
+    net->was_cut = has_setting(net, "top") || has_setting(net, "min_score");
+    net->is_posterior = strcmp(h5_text_attribute(net->file, "/", "command").text, "sample") == 0 &&
+                        !has_setting(net, "time");
     GRN_OR_RETURN(h5_read_names(net->file, "genes", &net->genes, err));
     GRN_OR_RETURN(find_rows(net, err));
     GRN_OR_RETURN(open_matrix(net, name, &net->scores, err));

@@ -10,7 +10,7 @@
 typedef struct {
     const char *header, *footer;
     /* One edge: S and T are its genes, W its score, X that with its sign, N the sign alone, I the
-     * kind of interaction, C the DOT connector and A its arrow. */
+     * kind of interaction, C the DOT connector, A its arrow and O whether it has one. */
     const char *line;
     char *(*name)(char *out, const char *name);
     void (*begin)(const grn_subnetwork *net, const grn_names *written, const uint32_t *degrees,
@@ -42,15 +42,16 @@ static const layout layouts[] = {
     [GRN_SIF] = {"", "", "S\tI\tT\n", bare_name, NULL},
     [GRN_GRAPHML] = {"", "</graph>\n</graphml>\n",
                      "<edge source=\"S\" target=\"T\"><data key=\"weight\">W</data>"
-                     "<data key=\"sign\">N</data></edge>\n",
+                     "<data key=\"sign\">N</data><data key=\"oriented\">O</data></edge>\n",
                      grn_markup_name, grn_graphml_begin},
     [GRN_DOT] = {"", "}\n", "  S C T [score=\"W\", sign=NA];\n", grn_dot_name, grn_dot_begin},
 };
 
-bool grn_export_is_ordered(grn_export_format format)
+grn_edge_form grn_export_form(grn_export_format format)
 {
-    return format == GRN_VIPER || format == GRN_SCENIC || format == GRN_DREAM ||
-           format == GRN_DECOUPLER;
+    if (format == GRN_SIF || format == GRN_GRAPHML || format == GRN_DOT)
+        return GRN_EACH_PAIR;
+    return format == GRN_BEELINE ? GRN_EACH_SCORE : GRN_EACH_DIRECTION;
 }
 
 void grn_subnetwork_degrees(const grn_subnetwork *net, uint32_t *degrees)
@@ -76,6 +77,8 @@ static const char *interaction(grn_edge edge)
 
 static char *put_part(const writer *lines, char part, grn_edge edge, char *out)
 {
+    static const char *const arrows[2][2] = {{"", ", dir=forward"}, {", dir=none", ""}};
+    bool is_oriented = edge.tag & GRN_ORIENTED;
     int sign = grn_edge_sign(edge);
     switch (part) {
     case 'S':
@@ -93,7 +96,9 @@ static char *put_part(const writer *lines, char part, grn_edge edge, char *out)
     case 'C':
         return stpcpy(out, lines->net->directed ? "->" : "--");
     case 'A':
-        return stpcpy(out, edge.tag & GRN_ORIENTED && !lines->net->directed ? ", dir=forward" : "");
+        return stpcpy(out, arrows[lines->net->directed][is_oriented]);
+    case 'O':
+        return stpcpy(out, is_oriented ? "true" : "false");
     default:
         *out = part;
         return out + 1;

@@ -37,9 +37,15 @@ typedef enum {
     GRN_DOT
 } grn_export_format;
 
-/* Whether the format's reader takes each line as one direction, so that the caller must give both
- * directions of an undirected pair. GRN_BEELINE is given each pair once, and writes both. */
-bool grn_export_is_ordered(grn_export_format format);
+/* What counts as one edge. */
+typedef enum {
+    GRN_EACH_PAIR,     /* With its direction only where that is clear (links/direction.h). */
+    GRN_EACH_SCORE,    /* A direction of a directed network, and a pair of any other. */
+    GRN_EACH_DIRECTION /* An undirected pair is two, or one if only one gene is a regulator. */
+} grn_edge_form;
+
+/* The edges that the caller must give. GRN_BEELINE writes an undirected pair both ways itself. */
+grn_edge_form grn_export_form(grn_export_format format);
 
 /* Fails on a name that the format cannot hold. Write errors are left on the stream. */
 grn_status grn_export(const grn_subnetwork *net, grn_export_format format, FILE *stream,

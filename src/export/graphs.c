@@ -71,7 +71,8 @@ void grn_graphml_begin(const grn_subnetwork *net, const grn_names *written, cons
     static const char *const keys[][3] = {{"name", "node", "string"},
                                           {"regulator", "node", "boolean"},
                                           {"weight", "edge", "double"},
-                                          {"sign", "edge", "int"}};
+                                          {"sign", "edge", "int"},
+                                          {"oriented", "edge", "boolean"}};
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           "<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n",
           stream);

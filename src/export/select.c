@@ -49,8 +49,8 @@ static void offer_to_target(selector *pick, uint32_t gene, grn_edge edge)
 static bool make_edge(const selector *pick, grn_link link, grn_edge *edge)
 {
     const bool *regulates = pick->net->is_regulator;
-    bool oriented = pick->net->directed, turned = false;
-    if (!oriented) {
+    bool oriented = !link.undecided, turned = false;
+    if (!pick->net->directed) {
         const uint32_t *rank = pick->ranking->name_rank;
         oriented = regulates && regulates[link.source] != regulates[link.target];
         turned = oriented ? regulates[link.target] : rank[link.target] < rank[link.source];
@@ -94,7 +94,7 @@ static grn_status take_links(void *state, const grn_link *links, size_t count, g
             continue;
         }
         offer_to_target(pick, edge.target, edge);
-        if (!(edge.tag & GRN_ORIENTED))
+        if (!(edge.tag & GRN_ORIENTED) || pick->wanted->either_end)
             offer_to_target(pick, edge.source, edge);
     }
     return GRN_OK;
@@ -141,35 +141,4 @@ grn_status grn_select(grn_link_source network, const grn_selection *selection, g
 cleanup:
     grn_pool_free(&pool);
     return status;
-}
-
-typedef struct {
-    grn_edge *edges;
-    size_t count;
-} few_edges;
-
-static grn_status weigh_reverses(void *state, const grn_link *links, size_t count, grn_error *err)
-{
-    (void)err;
-    const few_edges *few = state;
-    for (grn_edge *edge = few->edges; edge < few->edges + few->count; edge++)
-        for (size_t i = 0; edge->target == links->source && i < count; i++)
-            if (links[i].target == edge->source && 4 * links[i].score > edge->score)
-                edge->tag &= ~(uint32_t)GRN_ORIENTED;
-    return GRN_OK;
-}
-
-grn_status grn_doubt_directions(grn_link_source network, grn_edge *edges, size_t *count,
-                                grn_error *err)
-{
-    few_edges few = {edges, 0};
-    for (size_t i = 0; i < *count; i++) {
-        bool is_second = false;
-        for (size_t j = 0; j < few.count; j++)
-            is_second |= edges[j].source == edges[i].target && edges[j].target == edges[i].source;
-        if (!is_second)
-            edges[few.count++] = edges[i];
-    }
-    *count = few.count;
-    return network.scan(network.state, (grn_visitor){weigh_reverses, &few}, err);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     size_t top;        /* SIZE_MAX for all. */
     size_t per_target; /* 0 for all. An edge that is not oriented has a target at each end. */
+    bool either_end;   /* Every edge has a target at each end. */
     float min_score;
     size_t around;     /* Only this gene's edges, or GRN_NOT_FOUND. */
     const bool *among; /* If not NULL, only edges between these genes. */
@@ -17,15 +18,11 @@ typedef struct {
 grn_selection grn_select_all(void);
 
 /* Fills a zeroed ranking, sorted, and then sets net->edges and net->count from it. An edge is
- * tagged GRN_ORIENTED if the network is directed, or if just one of its genes is a regulator,
- * which then comes first. With a regulator list, an edge needs a regulator as its source.
- * *cut says whether `top` left any edge out. Free the ranking, even after a failure. */
+ * tagged GRN_ORIENTED if the network is directed and its link is not undecided, or if just one of
+ * its genes is a regulator, which then comes first. With a regulator list, an edge needs a
+ * regulator as its source. *cut says whether `top` left any edge out. Free the ranking, even after
+ * a failure. */
 grn_status grn_select(grn_link_source network, const grn_selection *selection, grn_subnetwork *net,
                       grn_ranking *ranking, bool *cut, grn_error *err);
-
-/* For a figure of a directed network. Keeps the first edge of each pair, and takes GRN_ORIENTED
- * from one that holds less than four fifths of the pair's two scores. Lowers *count. */
-grn_status grn_doubt_directions(grn_link_source network, grn_edge *edges, size_t *count,
-                                grn_error *err);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct {
     double score;
     int8_t sign;    /* +1 activates, -1 represses, 0 is unknown. */
     bool two_sided; /* It is known to stand for both directions. */
+    bool undecided; /* Of a joined pair: it only leans this way. */
 } grn_link;
 
 /* Start from {0}. */
@@ -49,7 +50,8 @@ static inline size_t grn_graph_degree(const grn_graph *graph, size_t gene)
     return graph->start[gene + 1] - graph->start[gene];
 }
 
-/* Takes at least one link. All links of one call have the same source. */
+/* Takes at least one link. All links of one call have the same source, or if they are joined pairs
+ * (direction.h), share a gene. */
 typedef struct {
     grn_status (*visit)(void *state, const grn_link *links, size_t count, grn_error *err);
     void *state;

@@ -104,7 +104,7 @@ def test_signs_regulators_and_arrows():
 @needs("graphviz")
 @pytest.mark.parametrize("least", [0.5, 0])
 def test_a_sampled_edge_has_an_arrow_only_if_its_direction_is_clear(least):
-    write_result("net.h5", [[0, 0.9, 0.6], [0.1, 0, 0], [0.4, 0, 0]], directed=True)
+    write_result("net.h5", [[0, 0.9, 0.48], [0.1, 0, 0], [0.47, 0, 0]], directed=True)
     figure = plot("network", "net.h5", "--min-score", least)
     (head, _), (left, top, right, bottom) = paths(figure, fill="#777777"), boxes(figure)["G2"]
     assert left - 1 < head[0, 0] < right + 1 and top - 1 < head[0, 1] < bottom + 1

@@ -10,7 +10,8 @@ def gene_names(count):
     return [f"G{i + 1}" for i in range(count)]
 
 
-def write_result(path, scores, genes=None, directed=False, signs=None, regulators=None, **more):
+def write_result(path, scores, genes=None, directed=False, signs=None, regulators=None, command=None,
+                 **more):
     """Stores a whole matrix as infer or sample would; regulators are ascending indices."""
     genes = genes or gene_names(len(scores))
     rows = slice(None) if regulators is None else regulators
@@ -24,7 +25,7 @@ def write_result(path, scores, genes=None, directed=False, signs=None, regulator
         for name, value in more.items():
             out[name] = value
         out.attrs.update(format_version=1, directed=int(directed),
-                         command="sample" if directed else "infer")
+                         command=command or ("sample" if directed else "infer"))
     return path
 
 
@@ -42,6 +43,16 @@ def random_scores(rng, count, symmetric=True, levels=None, zeros=0.3):
         scores = np.triu(scores) + np.triu(scores).T
     np.fill_diagonal(scores, 0)
     return scores
+
+
+def plain_pairs(scores, names, adds=False, regulators=None, unlisted=0):
+    """Source, target, strength and whether it has an arrow, for each pair of a directed network."""
+    regulates = lambda gene: regulators is None or gene in regulators
+    for i, j in np.argwhere(scores):
+        forth, back = scores[i, j], scores[j, i] * regulates(j)
+        if regulates(i) and (forth, j) > (back, i):
+            yield (names[i], names[j], np.float32(min(1, forth + back) if adds else forth),
+                   bool(forth >= 4 * (back or unlisted)))
 
 
 def chain_records(rng, chains=3, points=200, edges=40, converged=1):

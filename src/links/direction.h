@@ -1,0 +1,48 @@
+/* Joins a pair's two directions into one link, and decides whether it may have an arrow. Figures,
+ * graph files and the report all take direction from here. */
+#ifndef LINKS_DIRECTION_H
+#define LINKS_DIRECTION_H
+
+#include <math.h>
+
+#include "links/links.h"
+
+typedef struct {
+    const bool *is_regulator; /* A direction from any other gene is void. NULL allows all. */
+    bool adds; /* The scores are probabilities of directions that exclude each other. */
+    double
+        unlisted; /* The most that a direction may have scored, if it was cut from the network. */
+} grn_join_rule;
+
+/* `forth` and `back` are the two directions of a pair, with a score of NaN for one that is absent.
+ * Returns the better, as strong as the pair, and `undecided` unless it holds four fifths of the two
+ * scores. Its score is NaN if neither direction stands. */
+static inline grn_link grn_link_join(grn_link forth, grn_link back, const grn_join_rule *rule)
+{
+    const bool *regulates = rule->is_regulator;
+    if (regulates && regulates[forth.source] != regulates[back.source])
+        return regulates[forth.source] ? forth : back;
+    bool turns = isnan(forth.score) || back.score > forth.score ||
+                 (back.score == forth.score && back.source < forth.source);
+    grn_link best = turns ? back : forth;
+    double other = turns ? forth.score : back.score;
+    if (isnan(other)) {
+        double most = rule->adds ? fmin(rule->unlisted, 1 - best.score) : rule->unlisted;
+        best.undecided = most != 0 && 4 * most > best.score;
+        return best;
+    }
+    best.undecided = best.two_sided || best.score <= 0 || (float)(4 * other) > (float)best.score;
+    if (rule->adds && !best.two_sided)
+        best.score = best.score + other < 1 ? best.score + other : 1;
+    return best;
+}
+
+/* Makes a graph of the joined pairs of a list. A list that scores some pair in both directions is
+ * taken to have been cut at its lowest score. Free is safe after a failure. */
+grn_status grn_graph_init_joined(grn_graph *graph, const grn_links *links, size_t n_genes,
+                                 grn_join_rule rule, grn_error *err);
+
+/* The `unlisted` of a network that was cut: its lowest score. */
+grn_status grn_lowest_score(grn_link_source network, double *lowest, grn_error *err);
+
+#endif
