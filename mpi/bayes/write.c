@@ -62,9 +62,11 @@ static grn_status write_edge_list(job *run, const posterior *found, output *out,
     static const char *const headings[] = {"directed", "adjacency", "mc_error", NULL};
     grn_status status;
     grn_ranking ranking = {0};
+    edge_columns columns = {headings, format_columns, found,
+                            run->options.regulators ? found->model->is_regulator : NULL};
     GRN_OR_CLEANUP(rank_edges(run, found, edge_list_limit(&run->options), &ranking, err));
     GRN_OR_CLEANUP(edge_list_write(out, &found->model->in.data.genes, ranking.edges, ranking.count,
-                                   &(edge_columns){headings, format_columns, found}, err));
+                                   &columns, err));
 cleanup:
     grn_ranking_free(&ranking);
     return status;

@@ -89,7 +89,8 @@ static grn_status write_list(job *run, output *out, const network_scores *net,
         writer.layers[layer] = values;
         headings[n_headings++] = net->layers[layer].name;
     }
-    edge_columns columns = {headings, format_columns, &writer};
+    edge_columns columns = {headings, format_columns, &writer,
+                            run->options.regulators ? net->genes->is_regulator : NULL};
     JOB_OR_CLEANUP(run, job_is_root(run)
                             ? edge_list_write(out, net->genes->names, edges, count, &columns, err)
                             : GRN_OK);

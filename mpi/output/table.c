@@ -55,6 +55,8 @@ grn_status edge_list_write(output *out, const grn_names *genes, const grn_edge *
     fprintf(stream, "source%ctarget%cscore", separator, separator);
     for (const char *const *heading = columns->headings; *heading; heading++)
         fprintf(stream, "%c%s", separator, *heading);
+    if (columns->is_regulator)
+        fprintf(stream, "%ctarget_is_regulator", separator);
     fputc('\n', stream);
     char *end = buffer;
     for (size_t i = 0; i < count && !ferror(stream); i++) {
@@ -64,6 +66,10 @@ grn_status edge_list_write(output *out, const grn_names *genes, const grn_edge *
         *end++ = separator;
         end = grn_format_float(end, edges[i].score);
         end = columns->format(columns->source, edges[i], separator, end);
+        if (columns->is_regulator) {
+            *end++ = separator;
+            *end++ = columns->is_regulator[edges[i].target] ? '1' : '0';
+        }
         *end++ = '\n';
         if (end - buffer >= FLUSH_BYTES || i + 1 == count) {
             fwrite(buffer, 1, (size_t)(end - buffer), stream);

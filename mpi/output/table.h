@@ -29,6 +29,8 @@ typedef struct {
     /* Writes each field after a separator, within EDGE_COLUMNS_WIDTH, and returns the end. */
     char *(*format)(const void *source, grn_edge edge, char separator, char *out);
     const void *source;
+    /* By gene, with a list of regulators. A last column then keeps it: every source is one. */
+    const bool *is_regulator;
 } edge_columns;
 
 /* Rank 0 only. Writes edges that are in ranked order. */
