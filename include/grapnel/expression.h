@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "grapnel/names.h"
+#include "grapnel/frame.h"
 
 /* The most genes, and the most samples. */
 enum { GRN_LONGEST_AXIS = 1 << 24 };
@@ -24,6 +24,8 @@ typedef struct {
     bool is_levels;
     /* For a table of category labels, each code's label, in byte order; else empty. */
     grn_names labels;
+    /* What else is known of each sample (see samples.h), and each gene's other names. */
+    grn_frame sample_table, gene_table;
 } grn_expression;
 
 /* One gene's stored cells. Without `sample_of` they are all of its samples, in order; with it,
@@ -55,7 +57,7 @@ void grn_expression_row(const grn_expression *data, size_t gene, double *row);
 size_t grn_expression_stored(const grn_expression *data);
 /* The memory that the cells take. */
 size_t grn_expression_bytes(const grn_expression *data);
-/* Of the names and cells. */
+/* Of the names, the cells and the sample table. */
 uint64_t grn_expression_hash(const grn_expression *data);
 /* For a matrix whose arrays came from malloc, as those of a reader or a builder do. */
 void grn_expression_free(grn_expression *data);

@@ -2,24 +2,7 @@
 
 #include <string.h>
 
-enum { LONGEST_NAME = 63 };
-
-size_t edit_distance(const char *typed, size_t typed_length, const char *known)
-{
-    size_t known_length = strnlen(known, LONGEST_NAME), row[LONGEST_NAME + 1];
-    for (size_t j = 0; j <= known_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < typed_length; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= known_length; j++) {
-            size_t replaced = diagonal + (typed[i] != known[j - 1]);
-            size_t gapped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = replaced < gapped ? replaced : gapped;
-        }
-    }
-    return row[known_length];
-}
+#include "core/spelling.h"
 
 const option *option_nearest(command_id id, const char *name, size_t length)
 {
@@ -27,7 +10,7 @@ const option *option_nearest(command_id id, const char *name, size_t length)
     size_t best = length / 3 + 2;
     for (const option *row = option_table; row < option_table + option_count; row++) {
         bool abbreviated = length > 2 && strncmp(row->name, name, length) == 0;
-        size_t distance = abbreviated ? 1 : edit_distance(name, length, row->name);
+        size_t distance = abbreviated ? 1 : grn_edit_distance(name, length, row->name);
         if (row->commands & id && distance < best) {
             best = distance;
             nearest = row;
@@ -129,7 +112,7 @@ static grn_status find_command(const command *const *commands, const char *name,
 {
     const command *nearest = NULL;
     for (; *commands; commands++) {
-        size_t distance = edit_distance(name, strlen(name), (*commands)->name);
+        size_t distance = grn_edit_distance(name, strlen(name), (*commands)->name);
         if (distance == 0) {
             *found = *commands;
             return GRN_OK;

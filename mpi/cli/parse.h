@@ -16,8 +16,6 @@ typedef struct {
 grn_status parse_command_line(const command *const *commands, int argc, char **argv,
                               request *parsed, grn_error *err);
 
-/* How many characters must be added, dropped or replaced to turn one into the other. */
-size_t edit_distance(const char *typed, size_t typed_length, const char *known);
 /* The command's option whose name is a near miss for `name`, or NULL. */
 const option *option_nearest(command_id id, const char *name, size_t length);
 

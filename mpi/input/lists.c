@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "expression/match.h"
 #include "input/file.h"
 #include "input/input.h"
 #include "text/dataset.h"
@@ -18,11 +19,14 @@ static grn_status match_file(const char *path, const grn_names *known, bool *is_
     grn_status status;
     grn_records records;
     grn_names list = {0};
+    grn_matcher matcher = {0};
     GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_LIST, &records, err));
     GRN_OR_CLEANUP(grn_read_list(&records, known, &list, err));
     outcome->n_listed = list.count;
-    GRN_OR_CLEANUP(grn_match_names(&list, known, is_listed, &outcome->match, err));
+    GRN_OR_CLEANUP(grn_matcher_init(&matcher, known, NULL, err));
+    outcome->match = grn_match_names(&matcher, &list, is_listed);
 cleanup:
+    grn_matcher_free(&matcher);
     grn_names_free(&list);
     grn_records_close(&records);
     return status;
@@ -39,9 +43,10 @@ grn_status lists_mark(job *run, const char *name, const char *path, const grn_na
                         "the genes are %s",
                         path, name, found.match.unmatched.text,
                         grn_names_examples(genes, NULL, genes->count).text);
-    if (found.match.n_recased > 0)
-        grn_note(&run->notes, "%s: %s names match a gene only in another letter case", path,
-                 grn_describe_count(found.match.n_recased).text);
+    if (found.match.n_respelt > 0)
+        grn_note(&run->notes,
+                 "%s: %s names match a gene in another letter case or form, such as %s", path,
+                 grn_describe_count(found.match.n_respelt).text, found.match.respelt);
     if (found.match.n_matched < found.n_listed)
         grn_warn(&run->notes, "%s: %s of %s %s match; %s not among the genes: %s", path,
                  grn_describe_count(found.match.n_matched).text,

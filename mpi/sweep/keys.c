@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "cli/parse.h"
+#include "core/spelling.h"
 #include "job/record.h"
 
 const sweep_command sweep_commands[] = {{&command_infer, ".h5"},    {&command_sample, ".h5"},
@@ -61,11 +62,11 @@ static option_word nearest_key(const char *key, const char *const *own_keys, com
     const option *row = option_nearest(commands, typed.text, length);
     if (row && option_is_sweepable(row)) {
         nearest = option_key(row);
-        size_t distance = edit_distance(typed.text, length, row->name);
+        size_t distance = grn_edit_distance(typed.text, length, row->name);
         best = distance < best ? distance + 1 : best;
     }
     for (; *own_keys; own_keys++) {
-        size_t distance = edit_distance(typed.text, length, *own_keys);
+        size_t distance = grn_edit_distance(typed.text, length, *own_keys);
         if (distance < best) {
             best = distance;
             snprintf(nearest.text, sizeof nearest.text, "%s", *own_keys);

@@ -12,6 +12,9 @@ enum { GRN_NUMBER_WIDTH = 32 };
 char *grn_format_float(char *out, float value);
 char *grn_format_double(char *out, double value);
 
+/* Whether all of the text is one number with a decimal point. */
+bool grn_parse_number(const char *text, size_t length, double *value);
+
 /* Writes a name as one field of a table and returns its end. It is quoted if it holds the
  * separator, a quote or a line break or would start a comment, and gets a leading apostrophe if a
  * spreadsheet would run it. Needs 2 * strlen(name) + 3 bytes, and adds no terminator. */

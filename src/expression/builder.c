@@ -4,7 +4,9 @@
 
 #include "core/format.h"
 #include "core/pool.h"
+#include "expression/columns.h"
 #include "expression/pages.h"
+#include "grapnel/samples.h"
 
 static size_t count_nonzero(const double *values, size_t count)
 {
@@ -145,18 +147,6 @@ grn_status grn_expression_settle(grn_expression *data, grn_error *err)
     return review_form(&builder, err);
 }
 
-static grn_status keep_names(grn_names *names, const bool *keep, grn_error *err)
-{
-    grn_status status = GRN_OK;
-    grn_names kept = {0};
-    for (size_t i = 0; i < names->count && status == GRN_OK; i++)
-        if (keep[i])
-            status = grn_names_add(&kept, grn_names_at(names, i), SIZE_MAX, err);
-    grn_names_free(names);
-    *names = kept;
-    return status;
-}
-
 static grn_status rebuild(grn_expression *data, size_t n_samples, const bool *keep,
                           grn_rewriter rewrite, void *state, grn_error *err)
 {
@@ -184,13 +174,17 @@ grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_re
         keep = NULL;
     if (keep || rewrite)
         GRN_OR_RETURN(rebuild(data, data->n_samples, keep, rewrite, state, err));
-    return keep ? keep_names(&data->genes, keep, err) : GRN_OK;
+    if (!keep)
+        return GRN_OK;
+    GRN_OR_RETURN(grn_frame_keep(&data->gene_table, keep, err));
+    return grn_names_keep(&data->genes, keep, err);
 }
 
 typedef struct {
     const bool *keep;
     uint32_t *new_index, *sample_of;
     double *values;
+    size_t n_kept;
 } sample_subset;
 
 static grn_gene_cells cells_in_subset(void *state, const grn_expression *data, size_t gene)
@@ -207,18 +201,51 @@ static grn_gene_cells cells_in_subset(void *state, const grn_expression *data, s
     return (grn_gene_cells){count, subset->values, subset->sample_of};
 }
 
+static grn_status plan_subset(grn_pool *pool, size_t n, const bool *keep, sample_subset *subset,
+                              grn_error *err)
+{
+    *subset = (sample_subset){keep, GRN_NEW(pool, uint32_t, n), GRN_NEW(pool, uint32_t, n),
+                              GRN_NEW(pool, double, n), 0};
+    GRN_OR_RETURN(grn_pool_status(pool, err));
+    for (size_t sample = 0; sample < n; subset->n_kept += keep[sample++])
+        subset->new_index[sample] = (uint32_t)subset->n_kept;
+    return GRN_OK;
+}
+
 grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, grn_error *err)
+{
+    if (!memchr(keep, false, data->n_samples))
+        return GRN_OK;
+    grn_status status;
+    grn_pool pool = {0};
+    sample_subset subset;
+    GRN_OR_CLEANUP(plan_subset(&pool, data->n_samples, keep, &subset, err));
+    GRN_OR_CLEANUP(rebuild(data, subset.n_kept, NULL, cells_in_subset, &subset, err));
+    GRN_OR_CLEANUP(grn_names_keep(&data->samples, keep, err));
+    GRN_OR_CLEANUP(grn_frame_keep(&data->sample_table, keep, err));
+cleanup:
+    grn_pool_free(&pool);
+    return status;
+}
+
+grn_status grn_expression_subset(const grn_expression *data, const bool *keep,
+                                 grn_expression *subset, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n = data->n_samples, n_kept = 0;
-    sample_subset subset = {keep, GRN_NEW(&pool, uint32_t, n), GRN_NEW(&pool, uint32_t, n),
-                            GRN_NEW(&pool, double, n)};
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    for (size_t sample = 0; sample < n; n_kept += keep[sample++])
-        subset.new_index[sample] = (uint32_t)n_kept;
-    GRN_OR_CLEANUP(rebuild(data, n_kept, NULL, cells_in_subset, &subset, err));
-    GRN_OR_CLEANUP(keep_names(&data->samples, keep, err));
+    sample_subset chosen;
+    grn_builder builder = {.data = subset};
+    *subset = (grn_expression){.is_levels = data->is_levels};
+    GRN_OR_CLEANUP(plan_subset(&pool, data->n_samples, keep, &chosen, err));
+    subset->n_samples = chosen.n_kept;
+    for (size_t gene = 0; gene < data->n_genes; gene++)
+        GRN_OR_CLEANUP(grn_builder_add(&builder, cells_in_subset(&chosen, data, gene), err));
+    GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
+    GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &subset->genes, err));
+    GRN_OR_CLEANUP(grn_names_copy(&data->samples, keep, &subset->samples, err));
+    GRN_OR_CLEANUP(grn_names_copy(&data->labels, NULL, &subset->labels, err));
+    GRN_OR_CLEANUP(grn_frame_copy(&data->gene_table, NULL, &subset->gene_table, err));
+    GRN_OR_CLEANUP(grn_frame_copy(&data->sample_table, keep, &subset->sample_table, err));
 cleanup:
     grn_pool_free(&pool);
     return status;

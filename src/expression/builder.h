@@ -24,6 +24,8 @@ grn_status grn_expression_reserve(grn_expression *data, size_t count, double max
                                   grn_error *err);
 /* Makes a matrix dense or sparse, as a finished one is. */
 grn_status grn_expression_settle(grn_expression *data, grn_error *err);
+/* Swaps the names and tables of the genes with those of the samples, and nothing else. */
+void grn_expression_swap_names(grn_expression *data);
 /* Swaps genes with samples. A sparse matrix's samples may be out of order beforehand. */
 grn_status grn_expression_transpose(grn_expression *data, grn_error *err);
 /* `values` and `sample_of` hold `count` entries in any order, and gene_of, which is spoilt, holds

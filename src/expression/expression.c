@@ -40,6 +40,12 @@ uint64_t grn_expression_hash(const grn_expression *data)
     uint64_t hash = hash_on(0, data->genes.text, data->genes.text_size);
     hash = hash_on(hash, data->samples.text, data->samples.text_size);
     hash = hash_on(hash, data->labels.text, data->labels.text_size);
+    for (size_t i = 0; i < data->sample_table.headings.count; i++) {
+        const grn_column *column = &data->sample_table.columns[i];
+        hash = hash_on(hash, column->levels.text, column->levels.text_size);
+        hash = hash_on(hash, column->level_of, column->count * sizeof *column->level_of);
+        hash = hash_on(hash, column->numbers, column->count * sizeof *column->numbers);
+    }
     hash = hash_on(hash, data->row_start, (data->n_genes + 1) * sizeof *data->row_start);
     hash = hash_on(hash, data->sample_of, stored * sizeof *data->sample_of);
     return hash_on(hash, data->values, stored * sizeof *data->values);
@@ -50,6 +56,8 @@ void grn_expression_free(grn_expression *data)
     grn_names_free(&data->genes);
     grn_names_free(&data->samples);
     grn_names_free(&data->labels);
+    grn_frame_free(&data->sample_table);
+    grn_frame_free(&data->gene_table);
     free(data->values);
     free(data->row_start);
     free(data->sample_of);

@@ -56,15 +56,22 @@ static grn_status transpose_sparse(const grn_expression *data, grn_expression *f
     return GRN_OK;
 }
 
+void grn_expression_swap_names(grn_expression *data)
+{
+    grn_expression old = *data;
+    data->genes = old.samples;
+    data->samples = old.genes;
+    data->gene_table = old.sample_table;
+    data->sample_table = old.gene_table;
+}
+
 grn_status grn_expression_transpose(grn_expression *data, grn_error *err)
 {
     grn_expression fresh = {.n_genes = data->n_samples, .n_samples = data->n_genes};
     grn_status status = (data->row_start ? transpose_sparse : transpose_dense)(data, &fresh, err);
     if (status == GRN_OK) {
         grn_replace_cells(data, &fresh);
-        grn_names genes = data->samples;
-        data->samples = data->genes;
-        data->genes = genes;
+        grn_expression_swap_names(data);
     }
     grn_expression_free(&fresh);
     return status;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/format.h"
 #include "text/scanner.h"
 
 enum { LONGEST_NUMBER = 400 };

@@ -50,13 +50,4 @@ grn_status grn_number_names(grn_names *names, size_t count, grn_error *err);
 grn_status grn_read_list(grn_records *records, const grn_names *known, grn_names *list,
                          grn_error *err);
 
-typedef struct {
-    size_t n_matched, n_recased;
-    grn_name_examples unmatched;
-} grn_match;
-
-/* Marks the known names that are listed. One with no exact match may differ in letter case. */
-grn_status grn_match_names(const grn_names *list, const grn_names *known, bool *is_listed,
-                           grn_match *match, grn_error *err);
-
 #endif

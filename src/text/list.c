@@ -98,32 +98,3 @@ cleanup:
     grn_names_free(&folded);
     return status;
 }
-
-grn_status grn_match_names(const grn_names *list, const grn_names *known, bool *is_listed,
-                           grn_match *match, grn_error *err)
-{
-    grn_status status;
-    grn_names folded = {0}, recased = {0}, unmatched = {0};
-    *match = (grn_match){0};
-    memset(is_listed, false, known->count);
-    GRN_OR_CLEANUP(fold_all(known, &folded, err));
-    for (size_t i = 0; i < list->count; i++) {
-        const char *name = grn_names_at(list, i);
-        size_t exact = grn_names_find(known, name, SIZE_MAX);
-        if (exact != GRN_NOT_FOUND)
-            is_listed[exact] = true;
-        else if (holds(&folded, grn_fold_case(name).text, SIZE_MAX))
-            GRN_OR_CLEANUP(grn_names_add(&recased, grn_fold_case(name).text, SIZE_MAX, err));
-        else
-            GRN_OR_CLEANUP(grn_names_add(&unmatched, name, SIZE_MAX, err));
-    }
-    for (size_t i = 0; i < known->count; i++)
-        is_listed[i] |= holds(&recased, grn_names_at(&folded, i), SIZE_MAX);
-    *match = (grn_match){list->count - unmatched.count, recased.count,
-                         grn_names_examples(&unmatched, NULL, unmatched.count)};
-cleanup:
-    grn_names_free(&folded);
-    grn_names_free(&recased);
-    grn_names_free(&unmatched);
-    return status;
-}

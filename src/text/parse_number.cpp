@@ -80,9 +80,3 @@ size_t grn_parse_run(const char **cursor, const char *end, char separator, char 
     *cursor = at;
     return taken;
 }
-
-bool grn_parse_number(const char *text, size_t length, double *value)
-{
-    auto parsed = fast_float::from_chars(text, text + length, *value);
-    return parsed.ec != std::errc::invalid_argument && parsed.ptr == text + length;
-}

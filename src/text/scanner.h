@@ -71,7 +71,5 @@ enum { GRN_RUN_SLACK = 24 };
  * other field. Returns how many; *cursor becomes NULL after the line's last. */
 size_t grn_parse_run(const char **cursor, const char *end, char separator, char decimal,
                      double *values, size_t count);
-/* Whether all of the text is one number with a decimal point. */
-bool grn_parse_number(const char *text, size_t length, double *value);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "expression/filter.h"
+#include "expression/match.h"
 #include "support/text.h"
 #include "text/dataset.h"
 
@@ -78,12 +79,14 @@ static void read_list(grn_records *records)
 {
     grn_error err;
     grn_names known = {0}, list = {0};
-    grn_match match;
+    grn_matcher matcher = {0};
     bool is_listed[2];
     grn_names_add(&known, "A", 1, &err);
     grn_names_add(&known, "b 1", 3, &err);
-    if (grn_read_list(records, &known, &list, &err) == GRN_OK)
-        grn_match_names(&list, &known, is_listed, &match, &err);
+    if (grn_read_list(records, &known, &list, &err) == GRN_OK &&
+        grn_matcher_init(&matcher, &known, NULL, &err) == GRN_OK)
+        grn_match_names(&matcher, &list, is_listed);
+    grn_matcher_free(&matcher);
     grn_names_free(&known);
     grn_names_free(&list);
 }
