@@ -43,7 +43,8 @@ static void split_id(name_parts *parts)
         *bar = '\0';
         id = bar + 1;
     } else if (open && strcmp(open + strcspn(open, ")"), ")") == 0) {
-        open[strlen(open) - 1] = *open = '\0';
+        open[strlen(open) - 1] = '\0';
+        *open = '\0';
         id = open + 2;
     }
     snprintf(parts->id, sizeof parts->id, "%s", id ? id : "");
