@@ -56,7 +56,8 @@ static grn_status run_export(job *run, grn_error *err)
     int format;
     GRN_OR_CLEANUP(choose_format(&run->options, &format, err));
     GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
-    GRN_OR_CLEANUP(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
+    network_reading reading = network_reading_of(run, AS_PREDICTION);
+    GRN_OR_CLEANUP(network_open_as(run->options.operands[0], &reading, &net, err));
     GRN_OR_CLEANUP(adopt_regulators(run, &net, err));
     grn_selection whole = selection_of(&run->options, SIZE_MAX);
     GRN_OR_CLEANUP(format == MATRIX_FORMAT

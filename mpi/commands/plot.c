@@ -101,7 +101,8 @@ static grn_status draw_network(job *run, grn_figure *figure, grn_error *err)
     grn_arranger arrange;
     size_t focus;
     GRN_OR_CLEANUP(load_arranger(&arrange, err));
-    GRN_OR_CLEANUP(network_open(run->options.operands[0], AS_PREDICTION, &run->notes, &net, err));
+    network_reading reading = network_reading_of(run, AS_PREDICTION);
+    GRN_OR_CLEANUP(network_open_as(run->options.operands[0], &reading, &net, err));
     GRN_OR_CLEANUP(adopt_regulators(run, &net, err));
     GRN_OR_CLEANUP(choose_edges(run, &net, &focus, &chosen, err));
     status = grn_plot_network(figure, &chosen.part, focus, arrange, err);

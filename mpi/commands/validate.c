@@ -155,8 +155,8 @@ const command command_validate = {
     .usage = "NETWORK... --truth FILE [options]",
     .about =
         "Prints AUPR, AUROC, early precision, the random baseline and the best F-score of each "
-        "network: a result, or any tool's edge list or square matrix. Direction counts only "
-        "if both the network and the truth have one.",
+        "network: a result, or any tool's edge list or matrix. All are judged on the same "
+        "pairs. Direction counts only if the truth and every network have one.",
     .examples = "grapnel validate clr.h5 aracne.h5 genie3.tsv --truth sim/truth.tsv\n"
                 "grapnel validate clr.h5 --truth sim/truth.tsv --steps 50 -o confusion.tsv",
     .min_operands = 1,

@@ -13,15 +13,15 @@ typedef struct {
     grn_match match;
 } list_outcome;
 
-static grn_status match_file(const char *path, const grn_names *known, bool *is_listed,
-                             list_outcome *outcome, grn_error *err)
+static grn_status match_file(const char *path, const grn_names *known, const grn_notes *notes,
+                             bool *is_listed, list_outcome *outcome, grn_error *err)
 {
     grn_status status;
     grn_records records;
     grn_names list = {0};
     grn_matcher matcher = {0};
     GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_LIST, &records, err));
-    GRN_OR_CLEANUP(grn_read_list(&records, known, &list, err));
+    GRN_OR_CLEANUP(grn_read_list(&records, known, notes, &list, err));
     outcome->n_listed = list.count;
     GRN_OR_CLEANUP(grn_matcher_init(&matcher, known, NULL, err));
     outcome->match = grn_match_names(&matcher, &list, is_listed);
@@ -36,7 +36,7 @@ grn_status lists_mark(job *run, const char *name, const char *path, const grn_na
                       bool *is_listed, grn_error *err)
 {
     list_outcome found;
-    GRN_OR_RETURN(match_file(path, genes, is_listed, &found, err));
+    GRN_OR_RETURN(match_file(path, genes, &run->notes, is_listed, &found, err));
     if (found.match.n_matched == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT,
                         "%s: none of the names given to --%s matches a gene; the list has %s, and "
@@ -66,10 +66,10 @@ grn_status lists_check_orientation(const char *path, const grn_names *genes,
     list_outcome found;
     bool *unused = GRN_NEW(&pool, bool, genes->count + samples->count);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(match_file(path, genes, unused, &found, err));
+    GRN_OR_CLEANUP(match_file(path, genes, NULL, unused, &found, err));
     if (found.match.n_matched > 0)
         goto cleanup;
-    GRN_OR_CLEANUP(match_file(path, samples, unused, &found, err));
+    GRN_OR_CLEANUP(match_file(path, samples, NULL, unused, &found, err));
     if (found.match.n_matched > 0)
         status = GRN_FAIL(err, GRN_ERR_INPUT,
                           "%s: these names match what was taken for the samples (%s), not the "

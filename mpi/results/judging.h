@@ -1,4 +1,4 @@
-/* Lines a network up with the truth by gene name, and validates it. For a job of one rank. */
+/* Validates networks against the truth, all on the same pairs. For a job of one rank. */
 #ifndef RESULTS_JUDGING_H
 #define RESULTS_JUDGING_H
 

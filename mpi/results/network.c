@@ -1,26 +1,69 @@
 #include "results/network.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "input/file.h"
 #include "results/readers.h"
 
-grn_status network_open(const char *path, network_role role, const grn_notes *notes, network *net,
-                        grn_error *err)
+grn_status network_open_as(const char *path, const network_reading *reading, network *net,
+                           grn_error *err)
 {
     *net = (network){.path = path};
+    if (input_is_hdf5(path) && reading->columns && !reading->spares_own)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "%s: --%s has no effect: it is for text", path,
+                        reading->option);
     if (input_is_hdf5(path))
         return open_stored_network(net, err);
     grn_status status;
     grn_records records;
     GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &records, err));
-    GRN_OR_CLEANUP(read_text_matrix(&records, notes, net, err));
+    GRN_OR_CLEANUP(read_text_matrix(&records, reading, net, err));
     if (!net->is_matrix)
-        status = read_edge_list(&records, role, notes, net, err);
+        status = read_edge_list(&records, reading, net, err);
 cleanup:
     grn_records_close(&records);
     return status;
+}
+
+grn_status network_open(const char *path, network_role role, const grn_notes *notes, network *net,
+                        grn_error *err)
+{
+    return network_open_as(path, &(network_reading){.role = role, .notes = notes}, net, err);
+}
+
+network_reading network_reading_of(const job *run, network_role role)
+{
+    const options *values = &run->options;
+    return (network_reading){.role = role,
+                             .columns = values->columns,
+                             .option = "columns",
+                             .spares_own = values->n_operands > (values->command == PLOT ? 2U : 1U),
+                             .notes = &run->notes};
+}
+
+reading_advice network_advice(const network_reading *reading)
+{
+    reading_advice advice = {"if not, head the right columns source and target"};
+    if (reading->option)
+        snprintf(advice.text, sizeof advice.text, "--%s changes that", reading->option);
+    return advice;
+}
+
+size_t network_drop_unscored(network *net)
+{
+    size_t kept = 0, n = net->columns.count, before = net->links.count;
+    for (size_t i = 0; i < before; i++) {
+        if (isnan(net->links.items[i].score))
+            continue;
+        for (size_t column = 0; column < n; column++)
+            net->column_values[kept * n + column] = net->column_values[i * n + column];
+        net->links.items[kept++] = net->links.items[i];
+    }
+    net->links.count = kept;
+    return before - kept;
 }
 
 void network_close(network *net)
@@ -31,6 +74,9 @@ void network_close(network *net)
         H5Fclose(net->file);
     grn_names_free(&net->genes);
     grn_links_free(&net->links);
+    grn_names_free(&net->columns);
+    free(net->column_values);
+    free(net->cells);
     grn_pool_free(&net->pool);
     *net = (network){0};
 }
@@ -98,10 +144,12 @@ cleanup:
     return status;
 }
 
-grn_status truth_read(const char *path, const grn_notes *notes, truth *known, grn_error *err)
+grn_status truth_read(const char *path, const network_reading *reading, truth *known,
+                      grn_error *err)
 {
     network *net = &known->net;
-    GRN_OR_RETURN(network_open(path, AS_TRUTH, notes, net, err));
+    const grn_notes *notes = reading->notes;
+    GRN_OR_RETURN(network_open_as(path, reading, net, err));
     if (net->is_matrix) {
         network_view view = {.net = net, .pairing = GRN_ORDERED, .with_signs = true};
         GRN_OR_RETURN(scan_matrix(&view, (grn_visitor){keep_links, &net->links}, err));

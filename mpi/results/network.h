@@ -7,12 +7,23 @@
 #include "grapnel/names.h"
 #include "grapnel/notes.h"
 #include "input/h5.h"
+#include "job/job.h"
 #include "links/direction.h"
 
 typedef enum {
     AS_PREDICTION, /* Edges have scores. */
-    AS_TRUTH       /* Pairs have labels, and a list is directed unless it shows otherwise. */
+    AS_TRUTH,      /* Pairs have labels, and a list is directed unless it shows otherwise. */
+    AS_WEIGHTS     /* Edges have signed weights, or else weigh 1. */
 } network_role;
+
+typedef struct {
+    network_role role;
+    /* "SOURCE,TARGET[,SCORE]" by heading or number, "rows,columns", "columns,rows" or NULL. */
+    const char *columns;
+    const char *option; /* The one that gives `columns`, or NULL if the command has none. */
+    bool spares_own;    /* `columns` is for other tools' files only. */
+    const grn_notes *notes;
+} network_reading;
 
 /* Start from {0}. */
 typedef struct {
@@ -20,14 +31,17 @@ typedef struct {
     grn_names genes;
     bool directed, has_signs;
     bool partly_directed; /* A list in which only some lines stand for one direction. */
-    bool is_posterior;  /* Scores are probabilities, and a pair's two directions exclude each other.
-                         */
-    bool was_cut;       /* A stored result that left out its weaker edges. */
-    bool *is_regulator; /* NULL unless the file has a list of them. */
+    bool is_posterior;    /* Probabilities, and a pair's two directions exclude each other. */
+    bool is_own;          /* grapnel inferred it. */
+    bool was_cut;         /* A stored result that left out its weaker edges. */
+    bool *is_regulator;   /* NULL unless the file has a list of them. */
     /* It names every gene, and 0 is no edge. Otherwise it is a list, held in `links`. */
     bool is_matrix;
     grn_links links;
-    double *cells; /* A text matrix. */
+    /* A list's further columns of numbers, as [link][column], with NaN where one is missing. */
+    grn_names columns;
+    double *column_values;
+    double *cells; /* A text matrix, from malloc. */
     /* An HDF5 result, whose matrix stays in the file; else 0. */
     hid_t file;
     h5_array scores, signs;
@@ -38,7 +52,17 @@ typedef struct {
 /* Close is safe after a failure. */
 grn_status network_open(const char *path, network_role role, const grn_notes *notes, network *net,
                         grn_error *err);
+grn_status network_open_as(const char *path, const network_reading *reading, network *net,
+                           grn_error *err);
+/* How a job reads its networks: by --columns. */
+network_reading network_reading_of(const job *run, network_role role);
 void network_close(network *net);
+
+/* An index into net->columns, or GRN_NOT_FOUND. */
+static inline size_t network_column(const network *net, const char *heading)
+{
+    return grn_names_find(&net->columns, heading, SIZE_MAX);
+}
 
 /* A network's edges under one pairing: GRN_ORDERED, GRN_UNORDERED or, for a list, any. */
 typedef struct {
@@ -64,7 +88,8 @@ typedef struct {
 } truth;
 
 /* Release with network_close(&known->net), even after a failure. */
-grn_status truth_read(const char *path, const grn_notes *notes, truth *known, grn_error *err);
+grn_status truth_read(const char *path, const network_reading *reading, truth *known,
+                      grn_error *err);
 
 /* Adds a short name for each path: the file's own without its extensions, if those all differ. */
 grn_status network_labels(const char *const *paths, size_t count, grn_names *labels,

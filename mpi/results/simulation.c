@@ -30,7 +30,8 @@ typedef struct {
 static grn_status read_network(job *run, data_set *set, grn_error *err)
 {
     truth known = {0};
-    grn_status status = truth_read(run->options.sim_network, &run->notes, &known, err);
+    network_reading reading = network_reading_of(run, AS_TRUTH);
+    grn_status status = truth_read(run->options.sim_network, &reading, &known, err);
     for (size_t i = 0; i < known.net.links.count && status == GRN_OK; i++)
         if (known.net.links.items[i].score != 0)
             status = grn_links_add(&set->links, known.net.links.items[i], err);

@@ -115,7 +115,7 @@ static grn_status open_parts(network *net, grn_error *err)
     if (!holds(net, name))
         return GRN_FAIL(err, GRN_ERR_INPUT,
                         "holds no network; give a result of infer, sample or mim");
-    net->is_matrix = true;
+    net->is_matrix = net->is_own = true;
     net->directed = directed;
     net->has_signs = holds(net, "sign");
     net->was_cut = has_setting(net, "top") || has_setting(net, "min_score");

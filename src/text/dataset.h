@@ -46,8 +46,9 @@ grn_status grn_read_matrix_market(grn_records *records, const grn_reading *readi
 grn_status grn_number_names(grn_names *names, size_t count, grn_error *err);
 
 /* Reads a list of names into the empty `list`, without its header or repeats. Of several columns,
- * it takes the one that matches `known` best. */
-grn_status grn_read_list(grn_records *records, const grn_names *known, grn_names *list,
-                         grn_error *err);
+ * it takes the one that matches `known` best, and only the lines that a column such as "Is TF?"
+ * allows. */
+grn_status grn_read_list(grn_records *records, const grn_names *known, const grn_notes *notes,
+                         grn_names *list, grn_error *err);
 
 #endif

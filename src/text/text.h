@@ -94,4 +94,10 @@ typedef grn_status (*grn_row_taker)(void *taker, size_t row, const double *value
 grn_status grn_square_rows(grn_records *records, const grn_names *names, grn_row_taker take,
                            void *taker, grn_error *err);
 
+/* The same for a matrix whose rows may have names of their own. They are added to `rows`, and
+ * numbered as they come. */
+grn_status grn_matrix_header(grn_records *records, grn_names *names, grn_error *err);
+grn_status grn_matrix_rows(grn_records *records, const grn_names *names, grn_names *rows,
+                           grn_row_taker take, void *taker, grn_error *err);
+
 #endif

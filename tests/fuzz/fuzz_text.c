@@ -83,7 +83,7 @@ static void read_list(grn_records *records)
     bool is_listed[2];
     grn_names_add(&known, "A", 1, &err);
     grn_names_add(&known, "b 1", 3, &err);
-    if (grn_read_list(records, &known, &list, &err) == GRN_OK &&
+    if (grn_read_list(records, &known, NULL, &list, &err) == GRN_OK &&
         grn_matcher_init(&matcher, &known, NULL, &err) == GRN_OK)
         grn_match_names(&matcher, &list, is_listed);
     grn_matcher_free(&matcher);

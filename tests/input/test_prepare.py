@@ -188,3 +188,18 @@ def test_ranks_write_the_same_hdf5_and_options_that_cannot_act_are_refused():
         np.testing.assert_array_equal(file["expression"], NORMAL[:2])
     assert "without --disc" in refusal("prepare", "data.tsv", "--bins", 3, "-o", "x.tsv", status=2)
     assert "needs counts" in refusal("prepare", "data.tsv", "--transform", "depth", "-o", "x.tsv")
+
+
+@pytest.mark.parametrize("text, said", [
+    ('"x"\n"1" "G2"\n"2" "G4"\n', ""),
+    ("x\n1 G2\n2 G4\n", ""),
+    ("target\tTF\nG1\tG2\nG3\tG4\nG0\tG4\n", ""),
+    (",Ensembl ID,HGNC symbol,Is TF?\n0,E1,G2,Yes\n1,E2,G3,No\n2,E3,G4,Yes\n", "the 2 lines that say yes"),
+    ('"symbol" "is_tf"\n"1" "G1" FALSE\n"2" "G2" TRUE\n"3" "G4" TRUE\n', "the 2 lines that say yes"),
+    ("symbol,essential\nG2,yes\nG4,no\n", "warning: tfs.txt: every line is taken")])
+def test_tables_that_hold_a_list_of_regulators(text, said):
+    with open("tfs.txt", "w") as out:
+        out.write(text)
+    data = write_expression("data.tsv", np.random.default_rng(1).normal(size=(6, 30)))
+    done = grapnel("infer", data, "--regulators", "tfs.txt", "--method", "relevance", "-o", "-")
+    assert {line.split()[0] for line in done.stdout.splitlines()[1:]} == {"G2", "G4"} and said in done.stderr

@@ -116,6 +116,9 @@ LISTS = {
     "columns moved": "n,weight,Target,Regulator\n5,.9,A,B\n6,.5,D,C\n7,.25,C,B\n8,.25,C,A\n",
     "Excel": "\ufeffMy edges;;\r\nFrom;To;Weight\r\nb;a;0,9\r\n;;\r\nc;d;0,5\r\nb;c;0,25\r\na;c;0,25\r\n",
     "p-values": "tf\tgene\tp.value\nB\tA\t1e-200\nC\tD\t1e-100\nB\tC\t.01\nA\tC\t.01\n",
+    "target first": "target\tdriver\tz\tr\nA\tB\t9\t.1\nD\tC\t5\t.2\nC\tB\t2\t.3\nC\tA\t2\t.4\n",
+    "VisANT": "B A 0 M1 .9\nC D 0 M1 .5\nB C 0 M1 .25\nA C 0 M1 .25\n",
+    "sign first": "B,A,-1,.9\nC,D,1,.5\nB,C,1,.25\nA,C,-1,.25\n",
     "fine digits": "B\tA\tInf\nC\tD\t0.999999999999\nB\tC\t0.99999999999\nA\tC\t0.99999999999\nA\tD\tNA\n",
     "matrix": "A\tB\tC\tD\n0\t.9\t.25\t0\n.9\t0\t.25\t0\n.25\t.25\t0\t.5\n0\t0\t.5\t0\n",
     "no header": "A\t0\t.9\t.25\t0\nB\t.9\t0\t.25\t0\nC\t.25\t.25\t0\t.5\nD\t0\t0\t.5\t0\n",
@@ -133,6 +136,11 @@ def test_other_tools_files(small, name):
     "Regulator\tTarget\nA\tB\nB\tC\nA\tD\nA\tB\nC\tC\n",
     "A\tB\t1\nB\tC\t1\nA\tD\t1\n",
     "A\tB\tActivation\t123;456\nB\tC\tRepression\t789\nA\tD\tUnknown\t1\n",
+    "A\tB\t2\t123\nB\tC\t0\t456\nA\tD\t1\t789\n",
+    "source,target,source_genesymbol,target_genesymbol,is_stimulation\nP1,P2,A,B,0\nP2,P3,B,C,1\nP1,P4,A,D,0\n",
+    "1)regulatorId,2)regulatorName,3)RegulatorGeneName,4)regulatedId,5)regulatedName,6)function\n"
+    "R1,Ap,A,T2,B,+\nR2,Bp,B,T3,C,-\nR1,Ap,A,T4,D,-+\nR3,ppGpp,,T4,D,+\n",
+    "UniprotID.TF,UniprotID.Target,Name.TF,Name.Target\nP1,P2,A,B\nP2,P3,B,C\nP1,P4,A,D\n",
     "A,B,1\nB,C,-1\nA,D,1\n",
     "A\tB\tTRUE\nB\tC\tTRUE\nA\tD\tTRUE\nA\tC\tFALSE\nB\tD\tFALSE\nC\tD\tFALSE\n",
     "\tA\tB\tC\tD\nA\t0\t1\t0\t1\nB\t0\t0\t1\t0\nC\t0\t0\t0\t0\nD\t0\t0\t0\t0\n",
@@ -140,6 +148,54 @@ def test_other_tools_files(small, name):
 def test_forms_of_the_truth(small, text):
     Path("truth.tsv").write_text(text)
     assert_measures(validate("net.tsv"), small)
+
+
+def test_columns_are_chosen_by_heading_or_number(small):
+    write_rows("odd.tsv", ["nyxw", (7, "A", "B", 0.9), (8, "D", "C", 0.5), (9, "C", "B", 0.25), (9, "C", "A", 0.25)])
+    write_rows("gold.tsv", ["1BA", "2CB", "3DA"])
+    expected = validate("net.tsv", "--directed")["aupr"]
+    for columns in "x,Y,w", "3,2,4", "x,y":
+        found = validate("odd.tsv", "--directed", "--columns", columns, "--truth-columns", "3,2", truth="gold.tsv")
+        assert found["aupr"] == expected
+    for columns, cause, status in ("x,z", "no column 'z'; its 4 are n, y", 1), ("1,5", "no column '5'", 1), (
+            "x,3", "twice", 2), ("x", "two or three", 2), ("1,2,3,4", "two or three", 2):
+        assert cause in refusal("validate", "odd.tsv", "--truth", "truth.tsv", "--columns", columns, status=status)
+
+
+def test_a_guessed_direction_is_always_told(small):
+    told = lambda path: grapnel("export", path, "--format", "dream", "-o", "-").stderr
+    assert "from column 1 to column 2; --columns" in told("net.tsv")
+    assert "from 'driver' to 'target'" in told(write_rows("a.tsv", [("target", "driver"), "AB", "CB"]))
+    assert "warning: b.tsv: edges are" in told(write_rows("b.tsv", [(f"G{i}", "MYC", i) for i in range(30)]))
+    assert "taken to go" not in told(write_rows("c.tsv", [("target", "TF"), "AB", "CB"]))
+
+
+@pytest.mark.parametrize("text, columns", [
+    ("\tA\tB\nA\t0\t0\nB\t1\t0\nC\t0\t1\nD\t1\t0\n", None),
+    ('"B" "A"\n"D" 0 1\n"C" 1 0\n"B" 0 1\n', None),
+    ("tf,D,C,B\nB,0,1,0\nA,1,0,1\n", None),
+    (",A,B,C,D\nA,0,1,0,1\nB,0,0,1,0\n", "rows,columns"),
+    (",A,B,C,D\nA,0,0,0,0\nB,1,0,0,0\nC,0,1,0,0\nD,1,0,0,0\n", "columns,rows")])
+def test_matrices_of_regulators_and_targets(text, columns):
+    Path("gold.txt").write_text(text)
+    lines = grapnel("export", "gold.txt", "--format", "dream", *["--columns", columns] * bool(columns), "-o", "-")
+    assert lines.stdout == "A\tB\t1\nA\tD\t1\nB\tC\t1\n"
+    assert ("taken as the regulators" in lines.stderr) == (columns is None)
+
+
+def test_networks_are_judged_on_the_pairs_that_they_share():
+    rng = np.random.default_rng(5)
+    names, scores, truth = gene_names(30), random_scores(rng, 30, zeros=0), rng.random((30, 30)) < 0.1
+    write_truth(truth, names)
+    write_result("all.h5", scores)
+    write_result("fewer.h5", scores[:4:-1, :4:-1], names[:4:-1])
+    write_result("led.h5", scores, regulators=range(12))
+    write_rows("list.tsv", [(names[i], names[j].lower(), scores[i, j]) for i in range(15) for j in range(15, 30)]
+               + [(names[i], names[j], scores[i, j]) for i in range(15) for j in range(i)])
+    judged = np.triu(np.ones((30, 30), bool), 1)
+    judged[:5], judged[12:] = False, False
+    for found in validate("list.tsv", "all.h5", "fewer.h5", "led.h5")["networks"]:
+        assert_measures(found, by_definition(scores[judged], (truth | truth.T)[judged]))
 
 
 def test_numbered_genes_and_nameless_matrices(small):
@@ -177,7 +233,8 @@ def test_direction_counts_only_if_both_have_one():
     files = ["sampled.h5", "sampled.tsv", "inferred.h5", "inferred.tsv"]
     outcome = lambda *options: [(net["mode"], round(net["aupr"], 3))
                                 for net in validate(*files, *options)["networks"]]
-    assert outcome() == 2 * [("directed", 0.333)] + 2 * [("undirected", 1)]
+    assert outcome() == 4 * [("undirected", 1)]
+    assert [net["mode"] for net in validate(*files[:2])["networks"]] == 2 * ["directed"]
     assert outcome("--directed") == 2 * [("directed", 0.333)] + 2 * [("directed", 0.5)]
     assert outcome("--undirected") == 4 * [("undirected", 1)]
     write_rows("truth.tsv", [("G1", "G2"), ("G2", "G1")])
