@@ -8,6 +8,7 @@
 #include "cli/parse.h"
 #include "job/checkpoint.h"
 #include "parallel/launch.h"
+#include "parallel/ranks.h"
 
 #define LIST_COMMAND(name) &command_##name,
 static const command *const commands[] = {COMMANDS(LIST_COMMAND) NULL};
@@ -53,6 +54,19 @@ static void describe(const request *parsed)
         print_general_help(commands);
 }
 
+static grn_status run_command(const request *parsed, grn_error *err)
+{
+    rank_links links;
+    team ranks = ranks_join(MPI_COMM_WORLD, &links);
+    if (ranks.size > 1 && parsed->options.threads > 1 && ranks.rank == 0)
+        fputs("grapnel: warning: each of several ranks uses one thread; they share their node's "
+              "memory as threads would, so start one for each core\n",
+              stderr);
+    grn_status status = job_run((job_origin){0}, parsed->command, &parsed->options, &ranks, err);
+    ranks_leave(&links);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     checkpoint_listen();
@@ -76,7 +90,7 @@ int main(int argc, char **argv)
         err = launch_error;
     }
     if (status == GRN_OK)
-        status = job_run(parsed.command, &parsed.options, MPI_COMM_WORLD, &err);
+        status = run_command(&parsed, &err);
     if (status == GRN_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = GRN_FAIL(&err, GRN_ERR_SYSTEM, "cannot write to standard output");
     if (status != GRN_OK && speaks)

@@ -5,6 +5,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
 
 add_library(grapnel_private INTERFACE)
 target_include_directories(grapnel_private INTERFACE
@@ -22,7 +23,7 @@ set_target_properties(libgrapnel PROPERTIES OUTPUT_NAME grapnel
                       ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(libgrapnel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(libgrapnel PRIVATE $<BUILD_INTERFACE:grapnel_private>
-                      PUBLIC ${OPENBLAS_LIBRARY} ZLIB::ZLIB m)
+                      PUBLIC ${OPENBLAS_LIBRARY} ZLIB::ZLIB Threads::Threads m)
 
 # Every kernel source is compiled once per instruction set. Nothing else gets these flags.
 set(flags_portable "")

@@ -5,8 +5,8 @@
 
 #include "bayes/saving.h"
 #include "core/sizes.h"
-#include "job/checkpoint.h"
-#include "job/progress.h"
+#include "run/progress.h"
+#include "run/store.h"
 
 /* About how long a chain runs before the ranks look up to see whether a checkpoint is due. */
 #define PIECE_SECONDS 0.1
@@ -67,7 +67,7 @@ static void end_stage(ensemble *chains, course_position *at)
 {
     const sample_settings *settings = chains->settings;
     size_t length = at->leg_end - at->leg_begin;
-    reduce_in_place(&chains->cold_score_sum, 1, MPI_INT64_T, MPI_SUM, chains->run->team.all);
+    team_reduce(&chains->run->team, &chains->cold_score_sum, sizeof(int64_t), TEAM_SUM);
     double mean = (double)chains->cold_score_sum / SCORE_UNIT / (double)(length * chains->n_cold);
     chains->cold_score_sum = 0;
     /* Half of a settled chain's standard deviation, which is about the root of its size. */
@@ -88,7 +88,7 @@ static bool judge(const ensemble *chains, course_outcome *outcome)
     if (job_is_root(chains->run))
         outcome->verdict =
             grn_tally_judge(&outcome->tally, chains->settings->tolerance, outcome->variance);
-    broadcast_bytes(&outcome->verdict, sizeof outcome->verdict, 0, chains->run->team.all);
+    team_broadcast(&chains->run->team, &outcome->verdict, sizeof outcome->verdict, 0);
     return outcome->verdict.n_unsettled == 0;
 }
 
@@ -97,8 +97,8 @@ static void refocus(ensemble *chains, course_outcome *outcome)
 {
     if (chains->settings->sampler != SAMPLER_MCMCMC)
         return;
-    broadcast_bytes(outcome->variance, outcome->tally.space->n * sizeof(double), 0,
-                    chains->run->team.all);
+    team_broadcast(&chains->run->team, outcome->variance, outcome->tally.space->n * sizeof(double),
+                   0);
     grn_sampler_focus(chains->sampler, outcome->variance);
 }
 
@@ -202,8 +202,7 @@ grn_status course_run(ensemble *chains, saved_run saved, course_outcome *outcome
         GRN_OR_RETURN(run_phase(chains, outcome, err));
 
     ensemble_take_swaps(chains, outcome->pairs, outcome->round_trips);
-    reduce_in_place(&chains->moves, sizeof chains->moves / sizeof(int64_t), MPI_INT64_T, MPI_SUM,
-                    run->team.all);
+    team_reduce(&run->team, &chains->moves, sizeof chains->moves, TEAM_SUM);
     ensemble_collect_records(chains);
     return GRN_OK;
 }

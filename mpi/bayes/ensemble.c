@@ -9,7 +9,7 @@
 #define HOTTEST 1000.0
 #define MOST_NETWORK_BYTES 5e8
 
-enum { TRACE_POINTS = 1024, DEFAULT_NETWORKS = 1000, SWAP_TAG = 71 };
+enum { TRACE_POINTS = 1024, DEFAULT_NETWORKS = 1000 };
 
 static const grn_space *space_of(const ensemble *chains)
 {
@@ -68,7 +68,7 @@ static grn_status make_chains(ensemble *chains, grn_error *err)
     chains->held = GRN_NEW(pool, held_chain, n_mine);
     chains->ladder = GRN_NEW(pool, grn_ladder, n_replicas);
     chains->ladder_score = GRN_NEW(pool, double, n_replicas * settings->n_rungs);
-    chains->requests = GRN_NEW(pool, MPI_Request, 4 * settings->n_rungs);
+    chains->parcels = GRN_NEW(pool, team_parcel, 2 * settings->n_rungs);
     bool is_root = job_is_root(chains->run);
     chains->edge_counts = GRN_NEW(
         pool, uint32_t, (is_root ? settings->n_replicas : n_replicas) * counts_per_replica(chains));
@@ -125,8 +125,8 @@ static span overlap(span a, span b)
     return (span){a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end};
 }
 
-/* Trades scores with the ranks on one side that hold chains of the same replica. */
-static void trade_scores(ensemble *chains, int step, int *n_requests)
+/* Plans to trade scores with the ranks on one side that hold chains of the same replica. */
+static void trade_scores(ensemble *chains, int step, size_t *n_parcels)
 {
     const team *ranks = &chains->run->team;
     size_t n_rungs = chains->settings->n_rungs, first = chains->my_replicas.begin * n_rungs;
@@ -139,10 +139,10 @@ static void trade_scores(ensemble *chains, int step, int *n_requests)
         if (theirs.begin == theirs.end)
             continue;
         awaited -= theirs.end - theirs.begin;
-        MPI_Irecv(chains->ladder_score + (theirs.begin - first), (int)(theirs.end - theirs.begin),
-                  MPI_DOUBLE, other, SWAP_TAG, ranks->all, &chains->requests[(*n_requests)++]);
-        MPI_Isend(chains->ladder_score + (sent.begin - first), (int)(sent.end - sent.begin),
-                  MPI_DOUBLE, other, SWAP_TAG, ranks->all, &chains->requests[(*n_requests)++]);
+        chains->parcels[(*n_parcels)++] = (team_parcel){
+            other, chains->ladder_score + (sent.begin - first),
+            (sent.end - sent.begin) * sizeof(double), chains->ladder_score + (theirs.begin - first),
+            (theirs.end - theirs.begin) * sizeof(double)};
     }
 }
 
@@ -154,11 +154,10 @@ static void swap_temperatures(ensemble *chains)
     for (size_t c = chains->mine.begin; c < chains->mine.end; c++)
         chains->ladder_score[c - first] =
             grn_chain_score(chains->held[c - chains->mine.begin].chain);
-    int n_requests = 0;
-    trade_scores(chains, -1, &n_requests);
-    trade_scores(chains, +1, &n_requests);
-    for (int i = 0; i < n_requests; i++) /* gcc 12 misreads MPICH's MPI_Waitall. */
-        MPI_Wait(&chains->requests[i], MPI_STATUS_IGNORE);
+    size_t n_parcels = 0;
+    trade_scores(chains, -1, &n_parcels);
+    trade_scores(chains, +1, &n_parcels);
+    team_trade(&chains->run->team, chains->parcels, n_parcels);
     for (size_t i = 0; i < chains->my_replicas.end - chains->my_replicas.begin; i++)
         grn_ladder_swap(&chains->ladder[i], chains->temperature,
                         chains->ladder_score + i * n_rungs);
@@ -230,7 +229,7 @@ void ensemble_collect_counts(ensemble *chains)
     size_t size = counts_per_replica(chains), bytes = size * sizeof *chains->edge_counts;
     if (ranks->rank != 0) {
         for (size_t i = 0; i < chains->my_replicas.end - chains->my_replicas.begin; i++) {
-            send_bytes(chains->edge_counts + i * size, bytes, 0, ranks->all);
+            team_send(ranks, chains->edge_counts + i * size, bytes, 0);
             memset(chains->edge_counts + i * size, 0, bytes);
         }
         return;
@@ -238,7 +237,7 @@ void ensemble_collect_counts(ensemble *chains)
     for (int rank = 1; rank < ranks->size; rank++) {
         span replicas = replicas_among(chains, chains_of_rank(chains, rank));
         for (size_t replica = replicas.begin; replica < replicas.end; replica++) {
-            receive_bytes(chains->received_counts, bytes, rank, ranks->all);
+            team_receive(ranks, chains->received_counts, bytes, rank);
             for (size_t i = 0; i < size; i++)
                 chains->edge_counts[replica * size + i] += chains->received_counts[i];
         }
@@ -248,7 +247,7 @@ void ensemble_collect_counts(ensemble *chains)
 void ensemble_collect_records(ensemble *chains)
 {
     const team *ranks = &chains->run->team;
-    reduce_to_root(chains->cell_sums, chains->n_cell_sums, MPI_INT64_T, MPI_SUM, ranks->all);
+    team_reduce_to_root(ranks, chains->cell_sums, chains->n_cell_sums * sizeof(int64_t), TEAM_SUM);
     if (ranks->rank != 0)
         memset(chains->cell_sums, 0, chains->n_cell_sums * sizeof *chains->cell_sums);
     history_gather(&chains->trace, ranks);
@@ -271,10 +270,10 @@ void ensemble_take_swaps(ensemble *chains, grn_swap_counts *pairs, int64_t *roun
             round_trips[replica] = ladder->round_trips;
         grn_ladder_reset_counts(ladder);
     }
-    MPI_Comm all = chains->run->team.all;
-    reduce_in_place(pairs, n_rungs * sizeof *pairs / sizeof(int64_t), MPI_INT64_T, MPI_SUM, all);
+    const team *all = &chains->run->team;
+    team_reduce(all, pairs, n_rungs * sizeof *pairs, TEAM_SUM);
     if (round_trips)
-        reduce_in_place(round_trips, chains->settings->n_replicas, MPI_INT64_T, MPI_MAX, all);
+        team_reduce(all, round_trips, chains->settings->n_replicas * sizeof(int64_t), TEAM_OR);
 }
 
 void ensemble_adapt(ensemble *chains)
@@ -305,21 +304,20 @@ void ensemble_start_counting(ensemble *chains)
 
 double ensemble_best(const ensemble *chains, grn_set *parents)
 {
-    /* Ties go to the first chain, here and, since ranks hold chains in order, in MPI_MAXLOC. */
-    struct {
-        double score;
-        int rank;
-    } best = {-INFINITY, chains->run->team.rank};
+    /* Ties go to the first chain, and ranks hold chains in order. */
+    const team *ranks = &chains->run->team;
+    double own = -INFINITY;
     size_t bytes = space_of(chains)->n * sizeof *parents;
     for (size_t i = 0; i < chains->mine.end - chains->mine.begin; i++) {
-        if (chains->held[i].best_score > best.score) {
-            best.score = chains->held[i].best_score;
+        if (chains->held[i].best_score > own) {
+            own = chains->held[i].best_score;
             memcpy(parents, chains->held[i].best, bytes);
         }
     }
-    MPI_Allreduce(MPI_IN_PLACE, &best, 1, MPI_DOUBLE_INT, MPI_MAXLOC, chains->run->team.all);
-    broadcast_bytes(parents, bytes, best.rank, chains->run->team.all);
-    return best.score;
+    double best = team_max(ranks, own);
+    team_broadcast(ranks, parents, bytes,
+                   (int)team_min(ranks, own == best ? ranks->rank : ranks->size));
+    return best;
 }
 
 void ensemble_free(ensemble *chains)

@@ -34,7 +34,7 @@ typedef struct {
     held_chain *held;     /* From mine.begin. */
     grn_ladder *ladder;   /* From my_replicas.begin. */
     double *ladder_score; /* Of all chains of my replicas. */
-    MPI_Request *requests;
+    team_parcel *parcels;
 
     size_t iteration; /* Made so far, burn-in included. */
     size_t burn_in;

@@ -45,8 +45,8 @@ void history_put(history *book, size_t chain, double score, const uint64_t *word
 
 void history_gather(history *book, const team *ranks)
 {
-    reduce_to_root(book->entries, book->count * entry_words(book), MPI_UINT64_T, MPI_BOR,
-                   ranks->all);
+    team_reduce_to_root(ranks, book->entries, book->count * entry_words(book) * sizeof(uint64_t),
+                        TEAM_OR);
 }
 
 size_t history_bytes(const history *book)

@@ -4,7 +4,7 @@
 #define BAYES_HISTORY_H
 
 #include "core/pool.h"
-#include "parallel/team.h"
+#include "run/team.h"
 
 typedef struct {
     size_t n_chains, words; /* A snapshot is a score and this many more words. */

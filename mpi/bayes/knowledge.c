@@ -104,7 +104,7 @@ static grn_status load_interventions(job *run, bayes_model *model, grn_error *er
     model->data.forced = GRN_NEW(&model->pool, bool, cells);
     JOB_OR_RETURN(run, grn_pool_status(&model->pool, err));
     JOB_OR_RETURN(run, job_is_root(run) ? read_interventions(run, model, err) : GRN_OK);
-    broadcast_bytes(model->data.forced, cells, 0, run->team.all);
+    team_broadcast(&run->team, model->data.forced, cells, 0);
     return GRN_OK;
 }
 
@@ -240,9 +240,9 @@ grn_status knowledge_load(job *run, bayes_model *model, grn_error *err)
         GRN_OR_RETURN(load_interventions(run, model, err));
     GRN_OR_RETURN(load_regulators(run, model, err));
     JOB_OR_RETURN(run, job_is_root(run) ? read_all_rules(run, model, err) : GRN_OK);
-    broadcast_bytes(&knowledge->n_rules, sizeof knowledge->n_rules, 0, run->team.all);
+    team_broadcast(&run->team, &knowledge->n_rules, sizeof knowledge->n_rules, 0);
     JOB_OR_RETURN(run, grn_reserve(&knowledge->rules, &model->rule_capacity, knowledge->n_rules,
                                    sizeof(grn_rule), err));
-    broadcast_bytes(knowledge->rules, knowledge->n_rules * sizeof(grn_rule), 0, run->team.all);
+    team_broadcast(&run->team, knowledge->rules, knowledge->n_rules * sizeof(grn_rule), 0);
     return GRN_OK;
 }

@@ -25,7 +25,7 @@ static grn_status take_data(job *run, bayes_model *model, grn_error *err)
                         "--ess cannot act: continuous data is scored by BGe unless --score bde");
     job_record_text(run, "score", model->data.is_discrete ? "bde" : "bge");
     if (!model->data.is_discrete)
-        cJSON_DeleteItemFromObjectCaseSensitive(run->record, "ess");
+        job_record_drop(run, "ess");
     model->name = GRN_NEW(&model->pool, const char *, model->data.n);
     model->variable_of = GRN_NEW(&model->pool, uint32_t, model->in.data.n_genes);
     GRN_OR_RETURN(grn_pool_status(&model->pool, err));

@@ -7,7 +7,7 @@
 
 #include "core/format.h"
 #include "core/sizes.h"
-#include "job/checkpoint.h"
+#include "run/store.h"
 
 typedef struct {
     size_t n_replicas, common_bytes;
@@ -68,7 +68,7 @@ static void pass_chains(walk *w, ensemble *chains)
     walk one = {0};
     if (chains->mine.begin < chains->mine.end)
         pass_chain(&one, chains, chains->held);
-    reduce_in_place(&one.at, 1, MPI_UINT64_T, MPI_MAX, chains->run->team.all);
+    one.at = (size_t)team_max(&chains->run->team, (double)one.at);
     pass_part(w, NULL, chains->mine.begin * one.at, true);
     for (size_t i = 0; i < chains->mine.end - chains->mine.begin; i++)
         pass_chain(w, chains, &chains->held[i]);
@@ -137,8 +137,7 @@ grn_status saving_write(ensemble *chains, course_outcome *outcome, grn_error *er
     w = (walk){.image = GRN_NEW(&pool, char, w.at), .bytes = w.at, .is_root = w.is_root};
     JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     pass_all(&w, head, chains, outcome);
-    reduce_to_root(w.image, head.common_bytes / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM,
-                   run->team.all);
+    team_reduce_to_root(&run->team, w.image, head.common_bytes, TEAM_SUM);
     JOB_OR_CLEANUP(run, w.is_root ? snapshot_save(run, SNAPSHOT, w.image, w.bytes, err) : GRN_OK);
     checkpoint_saved(run);
 cleanup:
@@ -157,13 +156,13 @@ grn_status saving_read(job *run, grn_pool *pool, saved_run *saved, size_t *n_rep
         memcpy(&head, saved->data, sizeof head);
     JOB_OR_RETURN(run, head.common_bytes <= saved->bytes
                            ? GRN_OK
-                           : checkpoint_damaged(run->checkpoint.folder, err));
-    broadcast_bytes(&head, sizeof head, 0, run->team.all);
+                           : checkpoint_damaged(run->store->folder, err));
+    team_broadcast(&run->team, &head, sizeof head, 0);
     if (!job_is_root(run))
         saved->data = GRN_NEW(pool, char, head.common_bytes);
     saved->bytes = head.common_bytes == 0 || !job_is_root(run) ? head.common_bytes : saved->bytes;
     JOB_OR_RETURN(run, grn_pool_status(pool, err));
-    broadcast_bytes(saved->data, head.common_bytes, 0, run->team.all);
+    team_broadcast(&run->team, saved->data, head.common_bytes, 0);
     *n_replicas = head.n_replicas;
     return GRN_OK;
 }
@@ -175,7 +174,7 @@ grn_status saving_restore(ensemble *chains, course_outcome *outcome, saved_run s
     walk w = {
         .image = saved.data, .bytes = saved.bytes, .is_reading = true, .is_root = job_is_root(run)};
     pass_all(&w, (image_head){0}, chains, outcome);
-    JOB_OR_RETURN(run, w.at == w.bytes ? GRN_OK : checkpoint_damaged(run->checkpoint.folder, err));
+    JOB_OR_RETURN(run, w.at == w.bytes ? GRN_OK : checkpoint_damaged(run->store->folder, err));
     ensemble_reheat(chains);
     job_record_count(run, "resumed_from", (int64_t)chains->iteration);
     grn_note(&run->notes, "going on from iteration %s", grn_describe_count(chains->iteration).text);

@@ -5,7 +5,7 @@
 
 #include "core/format.h"
 #include "job/resources.h"
-#include "job/stage.h"
+#include "run/stage.h"
 
 #define MOST_FAMILIES 1e10 /* About an hour's work for one core. */
 #define SMALLER "; lower --max-parents, or limit each gene's possible parents with --candidates"
@@ -130,7 +130,7 @@ static grn_status share_sets(job *run, const scoring *work, journal *log, grn_po
                              grn_error *err)
 {
     size_t n = work->space->n, count = grn_count_shared_sets(work->fillings, work->space);
-    bool may_be_saved = run->options.resume || journal_is_cache(log);
+    bool may_be_saved = run->options.resume || log->is_cache;
     if (may_be_saved)
         GRN_OR_RETURN(journal_scan(log, err));
     if (count == 0 || (may_be_saved && journal_has_each(log, n)))
@@ -142,7 +142,7 @@ static grn_status share_sets(job *run, const scoring *work, journal *log, grn_po
     for (size_t i = 0; i < n; i++)
         if (i % (2 * size) == rank || i % (2 * size) == 2 * size - 1 - rank)
             grn_score_sets(work->finder, work->fillings, work->n_fillings, n - 1 - i, sets);
-    reduce_in_place(sets, count, MPI_UINT64_T, MPI_BOR, run->team.all);
+    team_reduce(&run->team, sets, count * sizeof(uint64_t), TEAM_OR);
     grn_finder_use_sets(work->finder, sets);
     return GRN_OK;
 }
@@ -187,7 +187,7 @@ grn_status score_table_build(job *run, const grn_space *space, const grn_bayes_d
     JOB_OR_CLEANUP(run, grn_pool_status(&work.pool, err));
     GRN_OR_CLEANUP(find_mine(run, &work, err));
 
-    reduce_in_place(work.offset, space->n + 1, MPI_UINT64_T, MPI_SUM, run->team.all);
+    team_reduce(&run->team, work.offset, (space->n + 1) * sizeof(uint64_t), TEAM_SUM);
     for (size_t child = 0; child < space->n; child++)
         work.offset[child + 1] += work.offset[child];
     GRN_OR_CLEANUP(

@@ -7,8 +7,8 @@
 #include "bayes/settings.h"
 #include "core/format.h"
 #include "core/sizes.h"
-#include "job/progress.h"
-#include "mi/estimate.h"
+#include "infer/estimate.h"
+#include "run/progress.h"
 
 /* The most families that are all scored unasked. Pruning leaves few discrete ones. */
 #define ALL_DISCRETE 1e8
@@ -130,7 +130,7 @@ static grn_status pick(job *run, bayes_model *model, uint32_t *candidates, grn_e
         progress_update(&meter, (double)(child + 1 - mine.begin) / (double)(mine.end - mine.begin));
     }
     progress_end(&meter);
-    reduce_in_place(ranked, plan->n * plan->n_candidates, MPI_UINT32_T, MPI_BOR, run->team.all);
+    team_reduce(&run->team, ranked, plan->n * plan->n_candidates * sizeof(uint32_t), TEAM_OR);
     grn_candidates_merge(plan, ranked, candidates);
 cleanup:
     pair_matrix_free(&matrix);

@@ -161,7 +161,7 @@ static size_t given_or(int64_t given, size_t otherwise)
  * genes one hot chain would be barely warm, and its time is better spent on a cold one. */
 static void choose_chains(const job *run, const grn_bayes_data *data, sample_settings *settings)
 {
-    size_t ranks = (size_t)job_ranks_for_defaults(run), fewest = settings->chooses_length ? 2 : 1;
+    size_t ranks = (size_t)run->team.ranks_for_defaults, fewest = settings->chooses_length ? 2 : 1;
     if (settings->adapts_ladder) {
         settings->adapts_ladder =
             settings->sampler == SAMPLER_MCMCMC && data->n_missing == 0 && data->n <= GRN_MAX_SLOTS;

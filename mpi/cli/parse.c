@@ -74,10 +74,7 @@ static grn_status check_whole(const command *chosen, const options *values, grn_
     if (problem)
         return GRN_FAIL(err, GRN_ERR_USAGE, "%s; usage: grapnel %s %s", problem, chosen->name,
                         chosen->usage);
-    for (const option *row = option_table; row < option_table + option_count; row++)
-        if (option_given(values, row) && !option_acts(values, row, err))
-            return GRN_ERR_USAGE;
-    return GRN_OK;
+    return options_check(values, err);
 }
 
 static bool asks_for_help(const char *word)

@@ -2,17 +2,17 @@
 
 #include "consensus/data_methods.h"
 #include "core/sizes.h"
+#include "infer/budget.h"
+#include "infer/inference.h"
+#include "infer/q_values.h"
+#include "infer/selection.h"
+#include "infer/support.h"
 #include "input/input.h"
-#include "job/checkpoint.h"
 #include "job/resources.h"
-#include "mi/budget.h"
-#include "mi/inference.h"
 #include "mi/mim_file.h"
 #include "mi/network_output.h"
-#include "mi/q_values.h"
-#include "mi/selection.h"
-#include "mi/support.h"
 #include "output/table.h"
+#include "run/store.h"
 
 typedef struct {
     output out;
@@ -60,10 +60,11 @@ static grn_status mim_from_data(job *run, infer_job *work, grn_error *err)
 {
     const char *path = run->options.operands[0];
     inference *inferred = &work->inference;
-    GRN_OR_RETURN(input_load(run, path, &work->in, err));
+    grn_problem problem;
+    GRN_OR_RETURN(input_problem(run, path, &work->in, &problem, err));
     job_phase(run, "mim");
     grn_tiling tiling;
-    GRN_OR_RETURN(gene_set_of_data(run, &work->in.data, path, &inferred->genes, err));
+    GRN_OR_RETURN(gene_set_of_data(run, &problem, &inferred->genes, err));
     GRN_OR_RETURN(inference_plan(run, &work->in.data, inferred, &tiling, err));
     matrix_needs needs = needs_of(run, &inferred->genes, tiling);
     needs.held_bytes = (double)grn_expression_bytes(&work->in.data);
@@ -100,8 +101,7 @@ static grn_status mim_from_file(job *run, infer_job *work, grn_error *err)
     grn_tiling tiling = inferred->matrix.tiling;
     print_resources(run,
                     pair_matrix_bytes(&run->team, tiling, HELD_BY_NODE) +
-                        needs_of(run, &inferred->genes, tiling).other_bytes +
-                        RANK_BASE_BYTES * run->team.node_size,
+                        needs_of(run, &inferred->genes, tiling).other_bytes + job_base_bytes(run),
                     method_seconds(run, tiling) / run->team.size);
     return GRN_OK;
 }

@@ -1,10 +1,10 @@
 #include "core/format.h"
+#include "infer/budget.h"
+#include "infer/estimate.h"
 #include "input/input.h"
-#include "job/checkpoint.h"
 #include "job/resources.h"
-#include "mi/budget.h"
-#include "mi/estimate.h"
 #include "mi/matrix_output.h"
+#include "run/store.h"
 
 typedef struct {
     output out;
@@ -81,9 +81,10 @@ static grn_status do_mim(job *run, mim_job *work, grn_error *err)
     const options *values = &run->options;
     if (!values->dry_run)
         GRN_OR_RETURN(output_begin(run, values->output, &work->out, err));
-    GRN_OR_RETURN(input_load(run, values->operands[0], &work->in, err));
+    grn_problem problem;
+    GRN_OR_RETURN(input_problem(run, values->operands[0], &work->in, &problem, err));
     job_phase(run, "mim");
-    GRN_OR_RETURN(gene_set_of_data(run, &work->in.data, values->operands[0], &work->genes, err));
+    GRN_OR_RETURN(gene_set_of_data(run, &problem, &work->genes, err));
     GRN_OR_RETURN(estimate_plan_by_options(run, &work->in.data, &work->genes, &work->mi, err));
 
     double cells = (double)work->in.data.n_genes * (double)work->in.data.n_genes;
@@ -105,7 +106,7 @@ static grn_status do_mim(job *run, mim_job *work, grn_error *err)
         return GRN_OK;
     }
 
-    GRN_OR_RETURN(checkpoint_begin(run, values->output, work->mi.key, err));
+    GRN_OR_RETURN(checkpoint_begin(run, work->mi.key, err));
     GRN_OR_RETURN(estimate_encode(run, &work->mi, err));
     tile_source source = estimate_source(&work->mi);
     GRN_OR_RETURN(pair_matrix_create(run, needs.tiling, budget.held, source, &work->matrix, err));

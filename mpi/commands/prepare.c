@@ -174,7 +174,7 @@ static grn_status write_prepared(job *run, output *out, const grn_expression *da
     JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     JOB_OR_CLEANUP(run, check_bins(&rows, mine, err));
     if (!rows.is_binned)
-        cJSON_DeleteItemFromObjectCaseSensitive(run->record, "disc");
+        job_record_drop(run, "disc");
     else if (rows.binning.disc != GRN_DISC_NONE)
         job_record_count(run, "bins", (int64_t)rows.binning.bins);
     job_phase(run, "write");
@@ -194,16 +194,15 @@ static grn_status run_prepare(job *run, grn_error *err)
     grn_status status;
     output out = {0};
     input in = {0};
-    double start = MPI_Wtime();
+    double start = clock_seconds();
     GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
     GRN_OR_CLEANUP(input_load(run, run->options.operands[0], &in, err));
     double n_cells = (double)in.data.n_genes * (double)in.data.n_samples;
     /* Writing takes about 50 ns for each number, and 2 for each zero. */
     double seconds = 5e-8 * (double)grn_expression_stored(&in.data) + 2e-9 * n_cells;
     if (run->options.dry_run)
-        print_resources(
-            run, (double)grn_expression_bytes(&in.data) + RANK_BASE_BYTES * run->team.node_size,
-            MPI_Wtime() - start + seconds);
+        print_resources(run, (double)grn_expression_bytes(&in.data) + job_base_bytes(run),
+                        clock_seconds() - start + seconds);
     else
         GRN_OR_CLEANUP(write_prepared(run, &out, &in.data, err));
 cleanup:

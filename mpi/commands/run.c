@@ -82,11 +82,11 @@ static grn_status make_plan(sweep *all, grn_error *err)
     JOB_OR_RETURN(run, job_is_root(run)
                            ? json_read_text(run->options.operands[0], &all->pool, &text, &size, err)
                            : GRN_OK);
-    broadcast_bytes(&all->task, sizeof all->task, 0, run->team.all);
-    broadcast_bytes(&size, sizeof size, 0, run->team.all);
+    team_broadcast(&run->team, &all->task, sizeof all->task, 0);
+    team_broadcast(&run->team, &size, sizeof size, 0);
     text = text ? text : GRN_NEW(&all->pool, char, size + 1);
     JOB_OR_RETURN(run, grn_pool_status(&all->pool, err));
-    broadcast_bytes(text, size, 0, run->team.all);
+    team_broadcast(&run->team, text, size, 0);
     JOB_OR_RETURN(run, config_parse(&run->options, text, size, &all->plan.config, err));
     JOB_OR_RETURN(run, plan_make(&all->plan, err));
     size_t n_runs = all->plan.n_runs;
@@ -136,8 +136,8 @@ static grn_status do_sweep(sweep *all, int *locks, grn_error *err)
     GRN_OR_RETURN(make_plan(all, err));
     JOB_OR_RETURN(run, is_root && !run->options.dry_run ? claim_folder(all, locks, err) : GRN_OK);
     JOB_OR_RETURN(run, is_root ? find_due(all, err) : GRN_OK);
-    broadcast_bytes(all->keys, all->plan.n_runs * sizeof *all->keys, 0, run->team.all);
-    broadcast_bytes(all->is_due, all->plan.n_runs * sizeof *all->is_due, 0, run->team.all);
+    team_broadcast(&run->team, all->keys, all->plan.n_runs * sizeof *all->keys, 0);
+    team_broadcast(&run->team, all->is_due, all->plan.n_runs * sizeof *all->is_due, 0);
     if (run->options.dry_run)
         return sweep_preview(all, err);
     grn_status status = sweep_perform(all, err);

@@ -5,8 +5,8 @@
 #include "bayes/posterior.h"
 #include "bayes/saving.h"
 #include "core/format.h"
-#include "job/checkpoint.h"
 #include "job/resources.h"
+#include "run/store.h"
 
 typedef struct {
     sample_settings settings;
@@ -117,7 +117,7 @@ static grn_status sample(job *run, sample_job *work, grn_error *err)
         GRN_OR_RETURN(output_begin(run, given->local_scores, &work->local_scores, err));
     GRN_OR_RETURN(model_load(run, &work->model, err));
     if (!given->dry_run) {
-        GRN_OR_RETURN(checkpoint_begin(run, given->output, model_hash(&work->model), err));
+        GRN_OR_RETURN(checkpoint_begin(run, model_hash(&work->model), err));
         GRN_OR_RETURN(saving_read(run, &work->pool, &work->saved, &work->settings.n_replicas, err));
     }
     GRN_OR_RETURN(settings_resolve(run, &work->model.data, &work->settings, err));

@@ -5,13 +5,13 @@
 #include "consensus/consensus.h"
 #include "consensus/rank_workers.h"
 #include "core/format.h"
+#include "infer/budget.h"
+#include "infer/inference.h"
 #include "input/input.h"
-#include "job/checkpoint.h"
 #include "job/resources.h"
-#include "mi/budget.h"
-#include "mi/inference.h"
 #include "mi/network_output.h"
 #include "output/table.h"
+#include "run/store.h"
 
 typedef struct {
     job *run;
@@ -32,8 +32,9 @@ static grn_status read_data(data_job *work, grn_error *err)
     job *run = work->run;
     const options *values = &run->options;
     gene_set *genes = &work->inference.genes;
-    GRN_OR_RETURN(input_load(run, values->operands[0], &work->in, err));
-    GRN_OR_RETURN(gene_set_of_data(run, &work->in.data, values->operands[0], genes, err));
+    grn_problem problem;
+    GRN_OR_RETURN(input_problem(run, values->operands[0], &work->in, &problem, err));
+    GRN_OR_RETURN(gene_set_of_data(run, &problem, genes, err));
     work->settings = (grn_consensus_settings){
         .list = {&work->in.data, genes->gene_at, genes->size},
         .n_regulators = genes->n_regulators,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "job/checkpoint.h"
+#include "run/store.h"
 
 /* NULL finds a free place. */
 static shared_block *block_at(rank_workers *ranks, const void *data)
@@ -46,7 +46,7 @@ static void exchange(void *state, void *data, size_t begin, size_t end)
 
 static void add_up(void *state, int64_t *numbers, size_t count)
 {
-    reduce_in_place(numbers, count, MPI_INT64_T, MPI_SUM, ((rank_workers *)state)->run->team.all);
+    team_reduce(&((rank_workers *)state)->run->team, numbers, count * sizeof(int64_t), TEAM_SUM);
 }
 
 static grn_status agree(void *state, grn_status status, grn_error *err)
@@ -54,10 +54,7 @@ static grn_status agree(void *state, grn_status status, grn_error *err)
     rank_workers *ranks = state;
     job *run = ranks->run;
     progress_end(&ranks->meter);
-    JOB_OR_RETURN(run, status);
-    bool stops = checkpoint_stop_requested();
-    JOB_OR_RETURN(run, stops ? checkpoint_make_folder(run, err) : GRN_OK);
-    return team_agree(&run->team, stops ? checkpoint_stopped(run, err) : GRN_OK, err);
+    return checkpoint_pause(run, status, err);
 }
 
 static void advance(void *state, const char *task, double done)

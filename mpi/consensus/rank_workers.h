@@ -3,8 +3,8 @@
 #define CONSENSUS_RANK_WORKERS_H
 
 #include "consensus/workers.h"
-#include "job/progress.h"
-#include "parallel/shared.h"
+#include "run/progress.h"
+#include "run/shared.h"
 
 enum { MOST_WORKER_BLOCKS = 4 };
 

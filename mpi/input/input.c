@@ -205,7 +205,7 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     grn_status status = job_is_root(run) ? load_on_root(run, path, &dataset, &found, err) : GRN_OK;
     *in = (input){.data = dataset.data};
     JOB_OR_RETURN(run, status);
-    broadcast_bytes(&found, sizeof found, 0, run->team.all);
+    team_broadcast(&run->team, &found, sizeof found, 0);
     record(run, path, &found);
     in->transform = found.transform;
     in->data.n_genes = found.n_genes;
@@ -217,6 +217,19 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     return run->team.size > 1 ? share_cells(run, &found, in, err) : GRN_OK;
 }
 
+grn_status input_problem(job *run, const char *path, input *in, grn_problem *problem,
+                         grn_error *err)
+{
+    GRN_OR_RETURN(input_load(run, path, in, err));
+    *problem = (grn_problem){.name = path, .data = &in->data};
+    if (!run->options.regulators)
+        return GRN_OK;
+    bool *is_regulator = GRN_NEW(&in->pool, bool, in->data.n_genes);
+    JOB_OR_RETURN(run, grn_pool_status(&in->pool, err));
+    problem->is_regulator = is_regulator;
+    return input_regulators(run, &in->data.genes, is_regulator, err);
+}
+
 void input_free(input *in)
 {
     if (in->is_shared) {
@@ -226,5 +239,6 @@ void input_free(input *in)
     }
     grn_expression_free(&in->data);
     shared_free(&in->block);
+    grn_pool_free(&in->pool);
     *in = (input){0};
 }

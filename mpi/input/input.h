@@ -4,7 +4,7 @@
 
 #include "expression/transform.h"
 #include "job/job.h"
-#include "parallel/shared.h"
+#include "run/shared.h"
 
 /* Start from {0}. */
 typedef struct {
@@ -15,11 +15,15 @@ typedef struct {
     grn_transform transform; /* The one that was applied. */
     shared_block block;
     bool is_shared;
+    grn_pool pool;
 } input;
 
 /* Collective. Reads, orients, filters and transforms by the job's options, says what it did, and
  * records it. */
 grn_status input_load(job *run, const char *path, input *in, grn_error *err);
+/* Collective. Loads the data and what the options add to it. The problem borrows from `in`. */
+grn_status input_problem(job *run, const char *path, input *in, grn_problem *problem,
+                         grn_error *err);
 /* Collective. Safe after a failed load. */
 void input_free(input *in);
 

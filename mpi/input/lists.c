@@ -90,6 +90,6 @@ grn_status input_regulators(job *run, const grn_names *genes, bool *is_regulator
     JOB_OR_RETURN(run, job_is_root(run)
                            ? lists_mark(run, "regulators", path, genes, is_regulator, err)
                            : GRN_OK);
-    broadcast_bytes(is_regulator, genes->count, 0, run->team.all);
+    team_broadcast(&run->team, is_regulator, genes->count, 0);
     return GRN_OK;
 }

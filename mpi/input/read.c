@@ -6,7 +6,7 @@
 #include "input/file.h"
 #include "input/formats.h"
 #include "output/output.h"
-#include "parallel/memory.h"
+#include "run/memory.h"
 
 static grn_status read_any(const char *path, const char *layer, const grn_reading *reading,
                            grn_dataset *dataset, grn_error *err)

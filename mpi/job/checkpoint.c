@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +15,12 @@
 
 enum { NAME_ROOM = 96 };
 static const char manifest_name[] = "manifest", first_attempt[] = "first_attempt";
-static volatile sig_atomic_t stop_requested;
+static atomic_bool stop_requested;
 
 static void request_stop(int signal_number)
 {
     (void)signal_number;
-    stop_requested = 1;
+    stop_requested = true;
 }
 
 void checkpoint_listen(void)
@@ -37,17 +38,11 @@ typedef struct {
     char text[PATH_MAX + NAME_ROOM];
 } file_path;
 
-static file_path path_in(const checkpoint *state, const char *name)
+static file_path path_in(const grn_store *state, const char *name)
 {
     file_path path;
     snprintf(path.text, sizeof path.text, "%s/%.64s", state->folder, name);
     return path;
-}
-
-grn_status checkpoint_damaged(const char *path, grn_error *err)
-{
-    return GRN_FAIL(err, GRN_ERR_INPUT,
-                    "%s: the checkpoint is damaged; delete its folder to start afresh", path);
 }
 
 /* The data and its checksum go to a file of this rank's own, which then takes the name. */
@@ -56,7 +51,7 @@ static grn_status write_whole(const job *run, const char *name, const void *data
 {
     char own_name[NAME_ROOM];
     snprintf(own_name, sizeof own_name, "%.32s.%d.partial", name, run->team.rank);
-    file_path partial = path_in(&run->checkpoint, own_name), path = path_in(&run->checkpoint, name);
+    file_path partial = path_in(run->store, own_name), path = path_in(run->store, name);
     uint64_t checksum = XXH3_64bits(data, bytes);
     FILE *file = fopen(partial.text, "wb");
     bool written = file && fwrite(&checksum, sizeof checksum, 1, file) == 1 &&
@@ -65,8 +60,7 @@ static grn_status write_whole(const job *run, const char *name, const void *data
     written = file && fclose(file) == 0 && written;
     if (written && rename(partial.text, path.text) == 0)
         return GRN_OK;
-    grn_error_set(err, "%s: cannot write the checkpoint: %s", run->checkpoint.folder,
-                  strerror(errno));
+    grn_error_set(err, "%s: cannot write the checkpoint: %s", run->store->folder, strerror(errno));
     unlink(partial.text);
     return GRN_ERR_SYSTEM;
 }
@@ -75,7 +69,7 @@ static grn_status write_whole(const job *run, const char *name, const void *data
 static grn_status read_whole(const job *run, const char *name, grn_pool *pool, void **data,
                              size_t *bytes, grn_error *err)
 {
-    file_path path = path_in(&run->checkpoint, name);
+    file_path path = path_in(run->store, name);
     *data = NULL;
     *bytes = 0;
     FILE *file = fopen(path.text, "rb");
@@ -103,14 +97,15 @@ static bool identifies_job(const job *run, const char *key)
 {
     const option *row = option_find(run->options.command, key, strlen(key));
     return !(row && row->kind == OPTION_INPUT) && strncmp(key, "seconds_", 8) != 0 &&
-           strcmp(key, "ranks") != 0 && strcmp(key, "version") != 0 && strcmp(key, "input") != 0;
+           strcmp(key, "ranks") != 0 && strcmp(key, "threads") != 0 &&
+           strcmp(key, "version") != 0 && strcmp(key, "input") != 0;
 }
 
 static char *describe_job(const job *run, uint64_t inputs)
 {
     cJSON *manifest = cJSON_CreateObject();
     cJSON_AddNumberToObject(manifest, "checkpoint_format", CHECKPOINT_FORMAT_VERSION);
-    for (const cJSON *item = run->record->child; item; item = item->next) {
+    for (const cJSON *item = host_of(run)->record->child; item; item = item->next) {
         char *text = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
         if (identifies_job(run, item->string))
             cJSON_AddStringToObject(manifest, item->string, text ? text : item->valuestring);
@@ -120,7 +115,7 @@ static char *describe_job(const job *run, uint64_t inputs)
     snprintf(hash, sizeof hash, "%016" PRIx64, inputs);
     cJSON_AddStringToObject(manifest, "contents_hash", hash);
     /* A fresh start must not mix its files with those of an earlier start of the same job. */
-    snprintf(hash, sizeof hash, "%016" PRIx64, run->checkpoint.attempt);
+    snprintf(hash, sizeof hash, "%016" PRIx64, run->store->attempt);
     cJSON_AddStringToObject(manifest, first_attempt, hash);
     char *text = cJSON_Print(manifest);
     cJSON_Delete(manifest);
@@ -142,9 +137,9 @@ static const char *entry_or_unset(const cJSON *manifest, const char *key)
     return text ? text : "unset";
 }
 
-static grn_status compare_jobs(const checkpoint *state, const char *stored_text, grn_error *err)
+static grn_status compare_jobs(const job *run, const char *stored_text, grn_error *err)
 {
-    cJSON *stored = cJSON_Parse(stored_text), *wanted = cJSON_Parse(state->manifest);
+    cJSON *stored = cJSON_Parse(stored_text), *wanted = cJSON_Parse(host_of(run)->manifest);
     const char *key = first_difference(wanted, stored);
     key = key ? key : first_difference(stored, wanted);
     if (key && strcmp(key, "checkpoint_format") == 0)
@@ -157,7 +152,7 @@ static grn_status compare_jobs(const checkpoint *state, const char *stored_text,
     grn_status status = key ? GRN_FAIL(err, GRN_ERR_INPUT,
                                        "%s: cannot resume: %s. Restore that, or leave out --resume "
                                        "to start afresh",
-                                       state->folder, err->message)
+                                       run->store->folder, err->message)
                             : GRN_OK;
     cJSON_Delete(stored);
     cJSON_Delete(wanted);
@@ -165,7 +160,7 @@ static grn_status compare_jobs(const checkpoint *state, const char *stored_text,
 }
 
 /* Removes files only, and nothing unless a manifest shows that the folder is a checkpoint. */
-static void remove_folder(const checkpoint *state)
+static void remove_folder(const grn_store *state)
 {
     DIR *folder = unlink(path_in(state, manifest_name).text) == 0 ? opendir(state->folder) : NULL;
     if (folder) {
@@ -178,7 +173,7 @@ static void remove_folder(const checkpoint *state)
 
 static grn_status look_at_folder(job *run, grn_error *err)
 {
-    checkpoint *state = &run->checkpoint;
+    grn_store *state = run->store;
     if (access(path_in(state, manifest_name).text, F_OK) != 0)
         return GRN_OK;
     if (!run->options.resume) {
@@ -193,11 +188,11 @@ static grn_status look_at_folder(job *run, grn_error *err)
     size_t bytes;
     grn_status status = read_whole(run, manifest_name, &pool, &stored, &bytes, err);
     if (status == GRN_OK && stored)
-        status = compare_jobs(state, stored, err);
+        status = compare_jobs(run, stored, err);
     if (status == GRN_OK && stored) {
-        free(state->manifest);
-        state->manifest = strdup(stored);
-        status = state->manifest ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory");
+        free(host_of(run)->manifest);
+        host_of(run)->manifest = strdup(stored);
+        status = host_of(run)->manifest ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory");
     }
     grn_pool_free(&pool);
     return status;
@@ -209,92 +204,64 @@ static const char *temporary_place(const team *ranks)
     return ranks->n_nodes > 1 ? "." : getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
 }
 
-static void name_folder(checkpoint *state, const team *ranks, const char *output_path)
+static void name_folder(grn_store *state, const team *ranks, const char *output_path)
 {
     struct stat about;
-    state->is_temporary = strcmp(output_path, "-") == 0 ||
-                          strcmp(output_path, "/dev/stdout") == 0 ||
-                          (stat(output_path, &about) == 0 && !S_ISREG(about.st_mode));
+    state->can_resume = strcmp(output_path, "-") != 0 && strcmp(output_path, "/dev/stdout") != 0 &&
+                        (stat(output_path, &about) != 0 || S_ISREG(about.st_mode));
     if (getentropy(&state->attempt, sizeof state->attempt) != 0)
         state->attempt = (uint64_t)getpid();
-    if (state->is_temporary)
+    if (!state->can_resume)
         snprintf(state->folder, sizeof state->folder, "%s/grapnel-%016" PRIx64,
                  temporary_place(ranks), state->attempt);
     else
         snprintf(state->folder, sizeof state->folder, "%s.checkpoint", output_path);
 }
 
-grn_status checkpoint_begin(job *run, const char *output_path, uint64_t inputs, grn_error *err)
+static grn_status begin(job *run, uint64_t inputs, grn_error *err)
 {
-    checkpoint *state = &run->checkpoint;
+    job_host *host = host_of(run);
     grn_status status = GRN_OK;
     if (job_is_root(run)) {
-        name_folder(state, &run->team, output_path);
-        state->manifest = describe_job(run, inputs);
-        status = state->manifest ? look_at_folder(run, err)
-                                 : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory");
+        name_folder(run->store, &run->team, run->options.output);
+        host->manifest = describe_job(run, inputs);
+        status = host->manifest ? look_at_folder(run, err)
+                                : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory");
     }
     JOB_OR_RETURN(run, status);
-    char *manifest = state->manifest;
-    size_t size = manifest ? strlen(manifest) + 1 : 0;
-    broadcast_bytes(state, sizeof *state, 0, run->team.all);
-    broadcast_bytes(&size, sizeof size, 0, run->team.all);
-    state->manifest = manifest ? manifest : malloc(size);
-    JOB_OR_RETURN(run, state->manifest ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
-    broadcast_bytes(state->manifest, size, 0, run->team.all);
-    checkpoint_saved(run);
+    size_t size = host->manifest ? strlen(host->manifest) + 1 : 0;
+    team_broadcast(&run->team, run->store, sizeof *run->store, 0);
+    run->store->ops = &checkpoint_files; /* Its address differs between processes. */
+    team_broadcast(&run->team, &size, sizeof size, 0);
+    host->manifest = host->manifest ? host->manifest : malloc(size);
+    JOB_OR_RETURN(run, host->manifest ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
+    team_broadcast(&run->team, host->manifest, size, 0);
     return GRN_OK;
-}
-
-bool checkpoint_due(const job *run)
-{
-    const checkpoint *state = &run->checkpoint;
-    return state->manifest && !state->is_temporary &&
-           (stop_requested || MPI_Wtime() >= state->next_save);
-}
-
-checkpoint_wish checkpoint_agree(const job *run)
-{
-    int wish = !checkpoint_due(run) ? CHECKPOINT_GO_ON
-               : stop_requested     ? CHECKPOINT_STOP
-                                    : CHECKPOINT_SAVE;
-    reduce_in_place(&wish, 1, MPI_INT, MPI_MAX, run->team.all);
-    return (checkpoint_wish)wish;
-}
-
-void checkpoint_saved(job *run)
-{
-    run->checkpoint.next_save = MPI_Wtime() + run->options.checkpoint_every;
-}
-
-grn_status checkpoint_stopped(const job *run, grn_error *err)
-{
-    return GRN_FAIL(err, GRN_STOPPED, "stopped at a checkpoint in %s; add --resume to go on",
-                    run->checkpoint.folder);
 }
 
 grn_status checkpoint_make_folder(job *run, grn_error *err)
 {
-    const checkpoint *state = &run->checkpoint;
-    if (mkdir(state->folder, state->is_temporary ? 0700 : 0777) != 0 && errno != EEXIST)
+    const grn_store *state = run->store;
+    if (mkdir(state->folder, state->can_resume ? 0777 : 0700) != 0 && errno != EEXIST)
         return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: cannot write the checkpoint: %s", state->folder,
                         strerror(errno));
-    return write_whole(run, manifest_name, state->manifest, strlen(state->manifest), err);
+    return write_whole(run, manifest_name, host_of(run)->manifest, strlen(host_of(run)->manifest),
+                       err);
 }
 
 void checkpoint_end(job *run, grn_status outcome)
 {
-    checkpoint *state = &run->checkpoint;
-    if (job_is_root(run) && state->manifest &&
-        (outcome == GRN_OK || outcome == GRN_NOT_CONVERGED || state->is_temporary))
+    grn_store *state = run->store;
+    if (job_is_root(run) && host_of(run)->manifest &&
+        (outcome == GRN_OK || outcome == GRN_NOT_CONVERGED || !state->can_resume))
         remove_folder(state);
-    free(state->manifest);
-    state->manifest = NULL;
+    free(host_of(run)->manifest);
+    host_of(run)->manifest = NULL;
 }
 
 uint64_t checkpoint_key(const job *run)
 {
-    return XXH3_64bits(run->checkpoint.manifest, strlen(run->checkpoint.manifest));
+    return XXH3_64bits(host_of(run)->manifest, strlen(host_of(run)->manifest));
 }
 
 static void snapshot_name(const job *run, const char *name, char *out)
@@ -302,7 +269,8 @@ static void snapshot_name(const job *run, const char *name, char *out)
     snprintf(out, NAME_ROOM, "%.15s-%016" PRIx64, name, checkpoint_key(run));
 }
 
-grn_status snapshot_save(job *run, const char *name, const void *data, size_t bytes, grn_error *err)
+static grn_status save_snapshot(job *run, const char *name, const void *data, size_t bytes,
+                                grn_error *err)
 {
     char full_name[NAME_ROOM];
     snapshot_name(run, name, full_name);
@@ -310,12 +278,20 @@ grn_status snapshot_save(job *run, const char *name, const void *data, size_t by
     return write_whole(run, full_name, data, bytes, err);
 }
 
-grn_status snapshot_load(job *run, const char *name, grn_pool *pool, void **data, size_t *bytes,
-                         grn_error *err)
+static grn_status load_snapshot(job *run, const char *name, grn_pool *pool, void **data,
+                                size_t *bytes, grn_error *err)
 {
     char full_name[NAME_ROOM];
     snapshot_name(run, name, full_name);
-    *data = NULL;
-    *bytes = 0;
-    return run->options.resume ? read_whole(run, full_name, pool, data, bytes, err) : GRN_OK;
+    return read_whole(run, full_name, pool, data, bytes, err);
 }
+
+const store_ops checkpoint_files = {begin,
+                                    save_snapshot,
+                                    load_snapshot,
+                                    journal_files_scan,
+                                    journal_files_read,
+                                    journal_files_add,
+                                    journal_files_sync,
+                                    journal_files_remove,
+                                    journal_files_close};

@@ -1,132 +1,149 @@
 #include "job/job.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "core/format.h"
 #include "job/checkpoint.h"
 #include "job/record.h"
+#include "parallel/launch.h"
+#include "run/threads.h"
 
 static void print_and_keep(void *listener, grn_note_level level, const char *text)
 {
-    job *run = listener;
-    if (!job_is_root(run) || run->context.needs)
+    job_host *host = listener;
+    if (!job_is_root(host->run) || host->origin.needs)
         return;
-    const char *name = run->context.name;
-    if (level == GRN_WARNING || !run->options.quiet)
+    const char *name = host->origin.name;
+    if (level == GRN_WARNING || !host->run->options.quiet)
         fprintf(stderr, "grapnel: %s%s%s%s\n", level == GRN_WARNING ? "warning: " : "",
                 name ? name : "", name ? ": " : "", text);
     grn_error unused; /* A line that cannot be kept has still been printed. */
-    grn_names_add(level == GRN_WARNING ? &run->kept_warnings : &run->kept_notes, text, strlen(text),
-                  &unused);
+    grn_names_add(level == GRN_WARNING ? &host->kept_warnings : &host->kept_notes, text,
+                  strlen(text), &unused);
 }
 
-void job_record_text(job *run, const char *key, const char *text)
+/* One line that is rewritten on a terminal. Lines in a log thin out, so that a day's run does not
+ * write thousands. */
+static void print_progress(void *state, const char *task, double done, double seconds)
 {
-    record_item(run->record, key, cJSON_CreateString(text));
+    job_host *host = state;
+    /* isatty is true for the pseudo-terminals of mpirun too, but those have no size. */
+    struct winsize size;
+    bool on_terminal = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    if (done == 1) {
+        fputs(on_terminal ? "\r\033[K" : "", stderr);
+        host->next_progress = 0;
+    } else if (on_terminal || seconds >= fmax(3, host->next_progress)) {
+        fprintf(stderr, "%sgrapnel: %s: %.0f%%, about %s left%s", on_terminal ? "\r" : "", task,
+                floor(100 * done), grn_describe_seconds(seconds * (1 - done) / done).text,
+                on_terminal ? "\033[K" : "\n");
+        host->next_progress = seconds + fmin(600, fmax(5, seconds / 4));
+    }
 }
 
-void job_record_number(job *run, const char *key, double number)
+static bool is_asked_to_stop(void *state)
 {
-    record_item(run->record, key, cJSON_CreateNumber(number));
+    (void)state;
+    return checkpoint_stop_requested();
 }
 
-void job_record_count(job *run, const char *key, int64_t count)
+static void keep_record(void *state, const char *key, grn_type type, const void *value)
 {
-    record_item(run->record, key, record_count(count));
+    record_item(((job_host *)state)->record, key,
+                !value              ? NULL
+                : type == GRN_TEXT  ? cJSON_CreateString(*(const char *const *)value)
+                : type == GRN_INT64 ? record_count(*(const int64_t *)value)
+                                    : cJSON_CreateNumber(*(const double *)value));
+}
+
+/* Records seconds_<phase>. After the last, completes the record with the config that repeats the
+ * job. */
+static void time_phase(void *state, const char *name)
+{
+    job_host *host = state;
+    double now = clock_seconds();
+    if (host->phase) {
+        char key[64];
+        snprintf(key, sizeof key, "seconds_%s", host->phase);
+        const cJSON *earlier = cJSON_GetObjectItemCaseSensitive(host->record, key);
+        double seconds = (earlier ? earlier->valuedouble : 0) + now - host->phase_start;
+        keep_record(host, key, GRN_FLOAT64, &seconds);
+    }
+    host->phase = name;
+    host->phase_start = now;
+    if (!name && job_is_root(host->run))
+        record_config(host->record, &host->run->options, host->origin.simulated);
 }
 
 static void start_record(job *run, const command *chosen)
 {
+    int threads = run->team.is_one_process ? run->team.size : 1;
     job_record_text(run, "version", GRAPNEL_VERSION);
     job_record_text(run, "command", chosen->name);
-    record_options(run->record, &run->options);
+    record_options(host_of(run)->record, &run->options);
     job_record_text(run, "kernel", grn_isa_name(run->isa));
-    job_record_count(run, "ranks", run->team.size);
+    job_record_count(run, "ranks", run->team.size / threads);
+    job_record_count(run, "threads", threads);
     job_record_count(run, "resumed_from", 0);
-}
-
-void job_phase(job *run, const char *name)
-{
-    double now = MPI_Wtime();
-    if (run->phase) {
-        char key[64];
-        snprintf(key, sizeof key, "seconds_%s", run->phase);
-        const cJSON *earlier = cJSON_GetObjectItemCaseSensitive(run->record, key);
-        job_record_number(run, key, (earlier ? earlier->valuedouble : 0) + now - run->phase_start);
-    }
-    run->phase = name;
-    run->phase_start = now;
-    if (!name)
-        record_config(run->record, &run->options, run->context.simulated);
 }
 
 /* For benchmarks: text results have nowhere to keep these. */
 static void print_phases(job *run)
 {
     job_phase(run, NULL);
-    for (const cJSON *item = run->record->child; item && job_is_root(run); item = item->next)
+    for (const cJSON *item = host_of(run)->record->child; item; item = item->next)
         if (strncmp(item->string, "seconds_", strlen("seconds_")) == 0)
             fprintf(stderr, "grapnel: %s %.4f\n", item->string, item->valuedouble);
 }
 
-/* All ranks use one instruction set, so that mixed nodes give the same bits as like ones. */
-static grn_status choose_isa(job *run, grn_error *err)
-{
-    int best = (int)grn_isa_best();
-    MPI_Allreduce(MPI_IN_PLACE, &best, 1, MPI_INT, MPI_MIN, run->team.all);
-    const char *from_environment = getenv("GRAPNEL_KERNEL");
-    grn_status status = GRN_OK;
-    if (!run->options.given.kernel && from_environment && *from_environment) {
-        const option *row = option_find(MIM, "kernel", strlen("kernel"));
-        if ((status = option_set(&run->options, row, from_environment, err)) != GRN_OK)
-            grn_error_prefix(err, "GRAPNEL_KERNEL");
-    }
-    JOB_OR_RETURN(run, status);
-    int wanted = run->options.kernel == 0 ? best : run->options.kernel - 1;
-    MPI_Bcast(&wanted, 1, MPI_INT, 0, run->team.all);
-    run->isa = (grn_isa)wanted;
-    if (wanted > best)
-        return GRN_FAIL(err, GRN_ERR_USAGE, "this processor cannot run the %s kernels",
-                        grn_isa_name(run->isa));
-    return GRN_OK;
-}
+typedef struct {
+    job_origin origin;
+    const command *chosen;
+    const options *values;
+} order;
 
-static grn_status run_on(job_context context, const command *chosen, const options *values,
-                         MPI_Comm comm, grn_error *err)
+static grn_status run_on(const team *ranks, void *state, grn_error *err)
 {
     grn_status status;
-    job run = {.context = context, .options = *values, .record = cJSON_CreateObject()};
-    run.notes = (grn_notes){print_and_keep, &run};
-    team_init(&run.team, comm);
-    JOB_OR_CLEANUP(&run, run.record ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
-    GRN_OR_CLEANUP(choose_isa(&run, err));
-    start_record(&run, chosen);
-    status = team_agree(&run.team, chosen->run(&run, err), err);
+    const order *asked = state;
+    job_host host = {.origin = asked->origin,
+                     .record = cJSON_CreateObject(),
+                     .store = {.ops = &checkpoint_files}};
+    job run = {*ranks, *asked->values, .notes = {print_and_keep, &host},
+               .monitor = {asked->values->quiet ? NULL : print_progress, is_asked_to_stop,
+                           keep_record, time_phase, &host},
+               .store = &host.store};
+    host.run = &run;
+    if (asked->origin.name) /* A sweep's results must not depend on its ranks. */
+        run.team.ranks_for_defaults = 1;
+    JOB_OR_CLEANUP(&run, host.record ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
+    GRN_OR_CLEANUP(job_choose_kernel(&run, err));
+    start_record(&run, asked->chosen);
+    status = team_agree(ranks, asked->chosen->run(&run, err), err);
     checkpoint_end(&run, status);
-    if (getenv("GRAPNEL_TIMING"))
+    if (job_is_root(&run) && getenv("GRAPNEL_TIMING"))
         print_phases(&run);
 cleanup:
-    cJSON_Delete(run.record);
-    grn_names_free(&run.kept_notes);
-    grn_names_free(&run.kept_warnings);
-    team_free(&run.team);
+    cJSON_Delete(host.record);
+    grn_names_free(&host.kept_notes);
+    grn_names_free(&host.kept_warnings);
     return status;
 }
 
-grn_status job_run_within(job_context context, const command *chosen, const options *values,
-                          MPI_Comm comm, grn_error *err)
+grn_status job_run(job_origin origin, const command *chosen, const options *values,
+                   const team *ranks, grn_error *err)
 {
-    if (!chosen->serial)
-        return run_on(context, chosen, values, comm, err);
-    team ranks = {.all = comm};
-    MPI_Comm_rank(comm, &ranks.rank);
-    return team_agree(
-        &ranks, ranks.rank == 0 ? run_on(context, chosen, values, MPI_COMM_SELF, err) : GRN_OK,
-        err);
-}
-
-grn_status job_run(const command *chosen, const options *values, MPI_Comm comm, grn_error *err)
-{
-    return job_run_within((job_context){0}, chosen, values, comm, err);
+    order asked = {origin, chosen, values};
+    if (chosen->serial)
+        return team_agree(ranks, ranks->rank == 0 ? threads_run(1, run_on, &asked, err) : GRN_OK,
+                          err);
+    /* A sweep's own job stays on one thread, and each of its runs gets them all. */
+    if (ranks->size > 1 || chosen->id == RUN)
+        return run_on(ranks, &asked, err);
+    return threads_run(launch_threads(values), run_on, &asked, err);
 }

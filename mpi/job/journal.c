@@ -1,9 +1,10 @@
-#include "job/journal.h"
-
+/* Journals on disk. Each rank appends checksummed records to a file of its own, and a record cut
+ * short by a kill is just absent. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,13 +35,17 @@ static uint64_t checksum_of(const record_header *header)
     return XXH3_64bits(header, offsetof(record_header, header_checksum));
 }
 
-void journal_init(journal *log, job *run, const char *name, uint64_t key, bool reusable)
+typedef struct {
+    char text[48];
+} file_stem;
+
+static file_stem stem_of(const journal *log)
 {
-    bool is_cache = reusable && run->options.cache;
-    *log = (journal){.run = run, .folder = is_cache ? run->options.cache : run->checkpoint.folder};
-    key = XXH3_64bits_withSeed(&key, sizeof key,
-                               is_cache ? CHECKPOINT_FORMAT_VERSION : checkpoint_key(run));
-    snprintf(log->stem, sizeof log->stem, "%.24s-%016" PRIx64 "-", name, key);
+    file_stem stem;
+    uint64_t seed = log->is_cache ? CHECKPOINT_FORMAT_VERSION : checkpoint_key(log->run);
+    snprintf(stem.text, sizeof stem.text, "%.24s-%016" PRIx64 "-", log->name,
+             XXH3_64bits_withSeed(&log->key, sizeof log->key, seed));
+    return stem;
 }
 
 static grn_status scan_file(journal *log, const char *name, grn_error *err)
@@ -82,10 +87,10 @@ static int by_first_unit(const void *a, const void *b)
 static grn_status scan_folder(journal *log, grn_error *err)
 {
     char wanted[NAME_MAX];
-    int length =
-        snprintf(wanted, sizeof wanted, "%s%016" PRIx64, log->stem, log->run->checkpoint.attempt);
-    if (log->run->options.resume || journal_is_cache(log))
-        length = (int)strlen(log->stem);
+    int length = snprintf(wanted, sizeof wanted, "%s%016" PRIx64, stem_of(log).text,
+                          log->run->store->attempt);
+    if (log->run->options.resume || log->is_cache)
+        length = (int)strlen(stem_of(log).text);
     DIR *folder = opendir(log->folder);
     if (!folder)
         return GRN_OK;
@@ -99,7 +104,7 @@ static grn_status scan_folder(journal *log, grn_error *err)
     return status;
 }
 
-grn_status journal_scan(journal *log, grn_error *err)
+grn_status journal_files_scan(journal *log, grn_error *err)
 {
     job *run = log->run;
     /* Other nodes see what is synced; on one node, what is flushed. */
@@ -107,39 +112,17 @@ grn_status journal_scan(journal *log, grn_error *err)
     log->n_records = 0;
     grn_names_free(&log->files);
     JOB_OR_RETURN(run, job_is_root(run) ? scan_folder(log, err) : GRN_OK);
-    broadcast_bytes(&log->n_records, sizeof log->n_records, 0, run->team.all);
+    team_broadcast(&run->team, &log->n_records, sizeof log->n_records, 0);
     if (log->n_records == 0)
         return GRN_OK;
     JOB_OR_RETURN(
         run, grn_reserve(&log->records, &log->capacity, log->n_records, sizeof *log->records, err));
-    broadcast_bytes(log->records, log->n_records * sizeof *log->records, 0, run->team.all);
+    team_broadcast(&run->team, log->records, log->n_records * sizeof *log->records, 0);
     return team_broadcast_names(&run->team, &log->files, err);
 }
 
-const journal_record *journal_at(const journal *log, size_t unit)
-{
-    size_t low = 0, high = log->n_records;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (log->records[middle].units.begin < unit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < log->n_records && log->records[low].units.begin == unit ? log->records + low
-                                                                         : NULL;
-}
-
-bool journal_has_each(const journal *log, size_t n_units)
-{
-    for (size_t unit = 0; unit < n_units; unit++)
-        if (!journal_at(log, unit))
-            return false;
-    return true;
-}
-
-grn_status journal_read(journal *log, const journal_record *record, const void **payload,
-                        grn_error *err)
+grn_status journal_files_read(journal *log, const journal_record *record, const void **payload,
+                              grn_error *err)
 {
     file_path path = path_of(log, grn_names_at(&log->files, record->file));
     GRN_OR_RETURN(grn_reserve(&log->buffer, &log->buffer_size, record->bytes + 1, 1, err));
@@ -157,23 +140,24 @@ grn_status journal_read(journal *log, const journal_record *record, const void *
 static grn_status cannot_write(const journal *log, grn_error *err)
 {
     return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: cannot write the %s: %s", log->folder,
-                    journal_is_cache(log) ? "cache" : "checkpoint", strerror(errno));
+                    log->is_cache ? "cache" : "checkpoint", strerror(errno));
 }
 
 static grn_status open_own(journal *log, grn_error *err)
 {
-    if (!journal_is_cache(log))
+    if (!log->is_cache)
         GRN_OR_RETURN(checkpoint_make_folder(log->run, err));
     else if (mkdir(log->folder, 0777) != 0 && errno != EEXIST)
         return cannot_write(log, err);
     char name[NAME_MAX];
-    snprintf(name, sizeof name, "%s%016" PRIx64 "-%d", log->stem, log->run->checkpoint.attempt,
+    snprintf(name, sizeof name, "%s%016" PRIx64 "-%d", stem_of(log).text, log->run->store->attempt,
              log->run->team.rank);
     log->own = fopen(path_of(log, name).text, "ab");
     return log->own ? GRN_OK : cannot_write(log, err);
 }
 
-grn_status journal_add(journal *log, span units, const void *payload, size_t bytes, grn_error *err)
+grn_status journal_files_add(journal *log, span units, const void *payload, size_t bytes,
+                             grn_error *err)
 {
     if (!log->own)
         GRN_OR_RETURN(open_own(log, err));
@@ -185,28 +169,23 @@ grn_status journal_add(journal *log, span units, const void *payload, size_t byt
     return GRN_OK;
 }
 
-grn_status journal_sync(journal *log, grn_error *err)
+grn_status journal_files_sync(journal *log, grn_error *err)
 {
-    return !log->own || fdatasync(fileno(log->own)) == 0 ? GRN_OK : cannot_write(log, err);
+    return fdatasync(fileno(log->own)) == 0 ? GRN_OK : cannot_write(log, err);
 }
 
-void journal_remove(const journal *log)
+void journal_files_remove(const journal *log)
 {
-    DIR *folder = job_is_root(log->run) ? opendir(log->folder) : NULL;
+    DIR *folder = opendir(log->folder);
     if (!folder)
         return;
     for (struct dirent *entry; (entry = readdir(folder));)
-        if (strncmp(entry->d_name, log->stem, strlen(log->stem)) == 0)
+        if (strncmp(entry->d_name, stem_of(log).text, strlen(stem_of(log).text)) == 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
     closedir(folder);
 }
 
-void journal_free(journal *log)
+void journal_files_close(journal *log)
 {
-    if (log->own)
-        fclose(log->own);
-    free(log->records);
-    free(log->buffer);
-    grn_names_free(&log->files);
-    *log = (journal){0};
+    fclose(log->own);
 }

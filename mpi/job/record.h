@@ -5,7 +5,7 @@
 
 #include <cJSON.h>
 
-#include "cli/options.h"
+#include "run/options.h"
 
 /* The option's name as a JSON key: max_parents. */
 option_word option_key(const option *row);

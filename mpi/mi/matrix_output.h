@@ -3,7 +3,7 @@
 #ifndef MI_MATRIX_OUTPUT_H
 #define MI_MATRIX_OUTPUT_H
 
-#include "mi/scores.h"
+#include "infer/scores.h"
 #include "output/result.h"
 
 /* Collective. The dataset `name`, with a row for each regulator; /sign if the scores have signs;

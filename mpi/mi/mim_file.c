@@ -6,6 +6,7 @@
 
 #include "core/format.h"
 #include "input/file.h"
+#include "input/input.h"
 #include "results/stored.h"
 
 /* No MI comes near this, and CLR's sums have room for it. */
@@ -195,15 +196,16 @@ grn_status mim_file_load(job *run, const char *path, mim_file *file, gene_set *g
     job_phase(run, "read");
     JOB_OR_CLEANUP(run, job_is_root(run) ? open_file(&from, file, err) : GRN_OK);
     GRN_OR_CLEANUP(team_broadcast_names(ranks, &file->names, err));
-    GRN_OR_CLEANUP(gene_set_start(run, &file->names, genes, err));
+    GRN_OR_CLEANUP(gene_set_start(run, &file->names, NULL, genes, err));
+    GRN_OR_CLEANUP(input_regulators(run, &file->names, genes->is_regulator, err));
     size_t size = file->names.count, n_varying = 0;
     GRN_OR_CLEANUP(pair_matrix_create(run, grn_tiling_of(size, size), HELD_BY_NODE,
                                       (tile_source){0}, matrix, err));
     JOB_OR_CLEANUP(run, job_is_root(run) ? read_matrix(run, &from, file, err) : GRN_OK);
     JOB_OR_CLEANUP(run, job_is_root(run) ? list_genes(&from, genes, &n_varying, err) : GRN_OK);
-    broadcast_bytes(&file->has_signs, sizeof file->has_signs, 0, ranks->all);
-    broadcast_bytes(&n_varying, sizeof n_varying, 0, ranks->all);
-    broadcast_bytes(genes->gene_at, size * sizeof *genes->gene_at, 0, ranks->all);
+    team_broadcast(ranks, &file->has_signs, sizeof file->has_signs, 0);
+    team_broadcast(ranks, &n_varying, sizeof n_varying, 0);
+    team_broadcast(ranks, genes->gene_at, size * sizeof *genes->gene_at, 0);
     GRN_OR_CLEANUP(gene_set_settle(run, genes, n_varying, path, err));
     matrix->mine = (span){0, job_is_root(run) ? matrix->tiling.n_tiles : 0};
     pair_matrix_complete(ranks, matrix);

@@ -2,8 +2,8 @@
 #ifndef MI_MIM_FILE_H
 #define MI_MIM_FILE_H
 
-#include "mi/gene_set.h"
-#include "mi/pair_matrix.h"
+#include "infer/gene_set.h"
+#include "infer/pair_matrix.h"
 
 /* Start from {0}. */
 typedef struct {

@@ -65,7 +65,7 @@ static void look_up(const team *ranks, const gene_set *genes, const pair_matrix 
         values[i] =
             slot[(row - layer->tiles[index].row) * stride + column - layer->tiles[index].column];
     }
-    reduce_in_place(values, count, MPI_FLOAT, MPI_MAX, ranks->all);
+    team_reduce(ranks, values, count * sizeof(float), TEAM_OR);
 }
 
 static grn_status write_list(job *run, output *out, const network_scores *net,
@@ -83,7 +83,7 @@ static grn_status write_list(job *run, output *out, const network_scores *net,
     float *values = GRN_NEW(&pool, float, net->n_layers *count);
     JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     if (net->n_layers > 0)
-        broadcast_bytes(edges, count * sizeof *edges, 0, run->team.all);
+        team_broadcast(&run->team, edges, count * sizeof *edges, 0);
     for (size_t layer = 0; layer < net->n_layers; layer++, values += count) {
         look_up(&run->team, net->genes, net->layers[layer].matrix, edges, count, values);
         writer.layers[layer] = values;

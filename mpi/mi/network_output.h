@@ -3,7 +3,7 @@
 #ifndef MI_NETWORK_OUTPUT_H
 #define MI_NETWORK_OUTPUT_H
 
-#include "mi/scores.h"
+#include "infer/scores.h"
 #include "output/output.h"
 
 /* Collective. Applies the options to `net`, and finds the edges that the output will hold; for

@@ -224,9 +224,9 @@ static grn_status open_on_root(const options *values, output *out, grn_error *er
 
 grn_status output_begin(job *run, const char *path, output *out, grn_error *err)
 {
-    *out = (output){.path = path, .began = MPI_Wtime()};
+    *out = (output){.path = path, .began = clock_seconds()};
     JOB_OR_RETURN(run, job_is_root(run) ? open_on_root(&run->options, out, err) : GRN_OK);
-    broadcast_bytes(out->partial, sizeof out->partial, 0, run->team.all);
+    team_broadcast(&run->team, out->partial, sizeof out->partial, 0);
     return GRN_OK;
 }
 
@@ -265,7 +265,7 @@ static bool is_worth_syncing(const job *run, const output *out)
     enum { QUICK_SECONDS = 20 };
     return out->partial[0] &&
            (run->options.resume ||
-            MPI_Wtime() - out->began > fmin(QUICK_SECONDS, run->options.checkpoint_every));
+            clock_seconds() - out->began > fmin(QUICK_SECONDS, run->options.checkpoint_every));
 }
 
 static grn_status commit_on_root(const job *run, output *out, grn_error *err)

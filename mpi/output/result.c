@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/pool.h"
+#include "parallel/ranks.h"
 
 /* Passes on an HDF5 identifier or status, noting a failure. HDF5 refuses the negative identifier
  * that a failure leaves, so a chain of calls needs one check at its end. */
@@ -158,12 +159,12 @@ static grn_status write_in_parallel(job *run, result *file, const result_matrice
 {
     result_close(file);
     GRN_OR_RETURN(agree_on_file(run, file, err));
-    bool together = suits_mpi_io(file->out->partial);
+    bool together = !run->team.is_one_process && suits_mpi_io(file->out->partial);
     for (int turn = 0; turn < (together ? 1 : run->team.size); turn++) {
         bool is_my_turn = together || turn == run->team.rank;
         hid_t access = H5Pcreate(H5P_FILE_ACCESS);
         if (together)
-            H5Pset_fapl_mpio(access, run->team.all, MPI_INFO_NULL);
+            H5Pset_fapl_mpio(access, links_of(&run->team)->all, MPI_INFO_NULL);
         hid_t handle =
             is_my_turn ? checked(file, H5Fopen(file->out->partial, H5F_ACC_RDWR, access)) : 0;
         H5Pclose(access);
@@ -236,9 +237,9 @@ grn_status result_finish(job *run, result *file, grn_error *err)
     job_phase(run, NULL);
     job_record_count(run, "format_version", RESULT_FORMAT_VERSION);
     if (file->file > 0)
-        write_record(file, run->record);
-    result_write_names(file, "notes", &run->kept_notes);
-    result_write_names(file, "warnings", &run->kept_warnings);
+        write_record(file, host_of(run)->record);
+    result_write_names(file, "notes", &host_of(run)->kept_notes);
+    result_write_names(file, "warnings", &host_of(run)->kept_warnings);
     result_close(file);
     return agree_on_file(run, file, err);
 }

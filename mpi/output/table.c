@@ -120,14 +120,14 @@ grn_status table_write_lines(job *run, output *out, const table_lines *lines, gr
         if (owner == ranks->rank)
             size = (size_t)(lines->format(lines->source, part, text) - text);
         if (stream && owner != 0) {
-            receive_bytes(&size, sizeof size, owner, ranks->all);
-            receive_bytes(text, size, owner, ranks->all);
+            team_receive(ranks, &size, sizeof size, owner);
+            team_receive(ranks, text, size, owner);
         }
         if (stream) {
             fwrite(text, 1, size, stream);
         } else if (owner == ranks->rank) {
-            send_bytes(&size, sizeof size, 0, ranks->all);
-            send_bytes(text, size, 0, ranks->all);
+            team_send(ranks, &size, sizeof size, 0);
+            team_send(ranks, text, size, 0);
         }
     }
 cleanup:

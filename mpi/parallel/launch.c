@@ -1,5 +1,7 @@
 #include "parallel/launch.h"
 
+#include "run/threads.h"
+
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdbool.h>
@@ -99,4 +101,13 @@ grn_status launch_mpi(grn_error *err)
                         "mpirun of the MPI that grapnel was built with, or srun --mpi=pmix",
                         copies);
     return GRN_OK;
+}
+
+int launch_threads(const options *values)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (values->given.threads && size == 1)
+        return (int)values->threads;
+    return 1;
 }

@@ -117,8 +117,8 @@ grn_status report_write(job *run, const char *path, grn_error *err)
     GRN_OR_CLEANUP(output_begin(run, path, &out, err));
     GRN_OR_CLEANUP(contest_run(run, &(network_visitor){add_result, &page}, &all, err));
     GRN_OR_CLEANUP(add_validation(&page, &all, err));
-    describe_lines(&run->kept_warnings, "warnings", &room, page.data);
-    describe_lines(&run->kept_notes, "notes", &room, page.data);
+    describe_lines(&host_of(run)->kept_warnings, "warnings", &room, page.data);
+    describe_lines(&host_of(run)->kept_notes, "notes", &room, page.data);
     GRN_OR_CLEANUP(output_stream(&out, &stream, err));
     GRN_OR_CLEANUP(write_page(page.data, stream, err));
     status = output_commit(run, &out, err);

@@ -1,8 +1,8 @@
 /* Shows the edges of a matrix, reading a stored one a strip at a time. */
 #include <math.h>
 
-#include "parallel/team.h"
 #include "results/readers.h"
+#include "run/team.h"
 
 /* Merging two directions reads columns as well, which needs wider strips to be quick. */
 enum { STRIP = 16, MERGING_STRIP = 256 };

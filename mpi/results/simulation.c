@@ -8,8 +8,8 @@
 #include "core/format.h"
 #include "output/owned.h"
 #include "output/table.h"
-#include "parallel/memory.h"
 #include "results/network.h"
+#include "run/memory.h"
 #include "simulate/simulate.h"
 
 enum { EXPRESSION, TRUTH, SIGNS, REGULATORS, INTERVENTIONS, N_FILES, OWNED = N_FILES };
@@ -47,10 +47,10 @@ static grn_status share_network(job *run, data_set *set, grn_error *err)
     grn_links *links = &set->links;
     JOB_OR_RETURN(run, job_is_root(run) ? read_network(run, set, err) : GRN_OK);
     GRN_OR_RETURN(team_broadcast_names(&run->team, &set->genes, err));
-    broadcast_bytes(&links->count, sizeof links->count, 0, run->team.all);
+    team_broadcast(&run->team, &links->count, sizeof links->count, 0);
     JOB_OR_RETURN(
         run, grn_reserve(&links->items, &links->capacity, links->count, sizeof(grn_link), err));
-    broadcast_bytes(links->items, links->count * sizeof(grn_link), 0, run->team.all);
+    team_broadcast(&run->team, links->items, links->count * sizeof(grn_link), 0);
     return GRN_OK;
 }
 
@@ -109,7 +109,7 @@ static grn_status check_size(job *run, data_set *set, grn_error *err)
 static grn_status claim_folder(const job *run, const char *folder, const data_set *set,
                                grn_error *err)
 {
-    for (size_t i = 0; i < N_FILES && !run->context.name; i++)
+    for (size_t i = 0; i < N_FILES && !host_of(run)->origin.name; i++)
         if (!owned_or_absent(set->paths[OWNED], set->paths[i]))
             return GRN_FAIL(err, GRN_ERR_USAGE,
                             "%s: simulate did not write this file, or it has changed since; move "

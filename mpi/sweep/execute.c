@@ -20,6 +20,10 @@ static grn_status recipe_in(const sweep *all, size_t index, recipe *run, grn_err
     const options *outer = &all->run->options;
     options *values = &run->values;
     values->quiet = true;
+    if (!values->given.threads) {
+        values->threads = outer->threads;
+        values->given.threads = outer->given.threads;
+    }
     values->resume |= outer->resume;
     if (!values->given.kernel) {
         values->kernel = (int)all->run->isa + 1;
@@ -39,10 +43,10 @@ static grn_status recipe_in(const sweep *all, size_t index, recipe *run, grn_err
     return GRN_OK;
 }
 
-static job_context context_of(const sweep *all, size_t index, const recipe *run)
+static job_origin context_of(const sweep *all, size_t index, const recipe *run)
 {
-    return (job_context){.name = all->plan.runs[index].name,
-                         .simulated = run->is_simulated ? &run->simulated : NULL};
+    return (job_origin){.name = all->plan.runs[index].name,
+                        .simulated = run->is_simulated ? &run->simulated : NULL};
 }
 
 /* Rank 0 of the group. A run cannot start from a simulation that failed. */
@@ -92,7 +96,7 @@ static grn_status run_command(const sweep *all, size_t index, const team *group,
         values->memory = memory;
         values->given.memory = true;
     }
-    return job_run_within(context_of(all, index, &run), run.kind->command, values, group->all, err);
+    return job_run(context_of(all, index, &run), run.kind->command, values, group, err);
 }
 
 static grn_status make_result(const sweep *all, size_t index, const team *group, double memory,
@@ -103,9 +107,9 @@ static grn_status make_result(const sweep *all, size_t index, const team *group,
     GRN_OR_RETURN(
         team_agree(group, is_leader ? note_start(all, planned, *entry, err) : GRN_OK, err));
     double earlier = all->run->options.resume && entry->making == RUN_STOPPED ? entry->seconds : 0;
-    double start = MPI_Wtime();
+    double start = clock_seconds();
     entry->making = outcome_of(run_command(all, index, group, memory, &entry->failure));
-    entry->seconds = earlier + MPI_Wtime() - start;
+    entry->seconds = earlier + clock_seconds() - start;
     entry->ranks = group->size;
     entry->is_judged = entry->is_misjudged = false;
     entry->fingerprint = is_leader ? fingerprint_of(planned->path) : 0;
@@ -125,10 +129,9 @@ static grn_status judge_result(const sweep *all, size_t index, receipt *entry, g
 {
     recipe run;
     GRN_OR_RETURN(plan_recipe(&all->plan, index, &run, err));
-    job judge = {.options = run.judging, .notes = {pass_on_warning, NULL}};
+    job judge = {team_of_one(), .options = run.judging, .notes = {pass_on_warning, NULL}};
     judge.options.operands = &run.values.output;
     judge.options.n_operands = 1;
-    team_init(&judge.team, MPI_COMM_SELF);
     contest scored = {0};
     grn_status status = contest_run(&judge, NULL, &scored, err);
     if (status == GRN_OK) {
@@ -138,7 +141,6 @@ static grn_status judge_result(const sweep *all, size_t index, receipt *entry, g
         err->message[0] = '\0';
     }
     contest_free(&scored);
-    team_free(&judge.team);
     return status;
 }
 
@@ -184,7 +186,7 @@ grn_status execute_run(const sweep *all, size_t index, const team *group, double
     GRN_OR_CLEANUP(team_agree(group, status, err));
     if (is_leader)
         entry = receipt_of_run(all, index);
-    broadcast_bytes(&entry, sizeof entry, 0, group->all);
+    team_broadcast(group, &entry, sizeof entry, 0);
     if (entry.making < RUN_NOT_CONVERGED)
         GRN_OR_CLEANUP(make_result(all, index, group, memory, &entry, err));
     GRN_OR_CLEANUP(team_agree(group, is_leader ? close_run(all, index, &entry, err) : GRN_OK, err));
@@ -208,13 +210,14 @@ double bytes_to_read(const sweep *all, size_t index)
     return S_ISDIR(about.st_mode) ? INFINITY : most_growth * (double)about.st_size;
 }
 
-static grn_status simulate_in(const char *folder, job_context context, recipe *run, grn_error *err)
+static grn_status simulate_in(const char *folder, job_origin context, recipe *run, grn_error *err)
 {
+    team alone = team_of_one();
     options values = run->simulated;
     values.output = folder;
     snprintf(run->simulation.data, PATH_MAX, "%.4000s/expression.tsv", folder);
     snprintf(run->simulation.interventions, PATH_MAX, "%.4000s/interventions.tsv", folder);
-    return job_run_within(context, &command_simulate, &values, MPI_COMM_SELF, err);
+    return job_run(context, &command_simulate, &values, &alone, err);
 }
 
 grn_status estimate_run(const sweep *all, size_t index, job_needs *needs, grn_error *err)
@@ -224,7 +227,7 @@ grn_status estimate_run(const sweep *all, size_t index, job_needs *needs, grn_er
     GRN_OR_RETURN(recipe_in(all, index, &run, err));
     if (!(run.values.command & JUDGED_COMMANDS))
         return GRN_OK;
-    job_context context = context_of(all, index, &run);
+    job_origin context = context_of(all, index, &run);
     context.needs = needs;
     char scratch[PATH_MAX];
     snprintf(scratch, sizeof scratch, "%s/grapnel-XXXXXX",
@@ -234,8 +237,9 @@ grn_status estimate_run(const sweep *all, size_t index, job_needs *needs, grn_er
         return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: %s", scratch, strerror(errno));
     grn_status status = lacks_data ? simulate_in(scratch, context, &run, err) : GRN_OK;
     run.values.dry_run = true;
+    team alone = team_of_one();
     if (status == GRN_OK)
-        status = job_run_within(context, run.kind->command, &run.values, MPI_COMM_SELF, err);
+        status = job_run(context, run.kind->command, &run.values, &alone, err);
     if (lacks_data)
         remove_tree(scratch);
     return status;

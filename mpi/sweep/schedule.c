@@ -9,7 +9,7 @@
 
 #include "job/checkpoint.h"
 #include "job/resources.h"
-#include "parallel/shared.h"
+#include "parallel/ranks.h"
 #include "sweep/books.h"
 #include "sweep/execute.h"
 
@@ -29,8 +29,8 @@ typedef struct {
 /* Collective. What a node has for its runs, their ranks' own needs included. */
 static double node_memory(const job *run)
 {
-    double memory = job_memory_left(run, 0) + RANK_BASE_BYTES * run->team.node_size;
-    broadcast_bytes(&memory, sizeof memory, 0, run->team.all);
+    double memory = job_memory_left(run, 0) + job_base_bytes(run);
+    team_broadcast(&run->team, &memory, sizeof memory, 0);
     return memory;
 }
 
@@ -40,7 +40,7 @@ static size_t count_readers(const sweep *all, queue work)
     double largest = 1;
     for (size_t i = 0; job_is_root(all->run) && i < work.count; i++)
         largest = fmax(largest, bytes_to_read(all, work.runs[i].index));
-    broadcast_bytes(&largest, sizeof largest, 0, all->run->team.all);
+    team_broadcast(&all->run->team, &largest, sizeof largest, 0);
     double fitting = node_memory(all->run) / largest;
     return (size_t)fmax(1, fmin(fitting, all->run->team.size));
 }
@@ -63,8 +63,7 @@ static grn_status estimate_queue(sweep *all, queue work, grn_error *err)
             status = GRN_FAIL(err, GRN_ERR_INPUT, "%s would fail: %s", run->name, why.message);
         is_known[run->setup] = true;
     }
-    reduce_in_place(needs, n_setups * sizeof *needs / sizeof(double), MPI_DOUBLE, MPI_MAX,
-                    ranks->all);
+    team_reduce(ranks, needs, n_setups * sizeof *needs, TEAM_MAX);
     for (size_t i = 0; i < work.count; i++)
         work.runs[i].needs = needs[all->plan.runs[work.runs[i].index].setup];
     return team_agree(ranks, status, err);
@@ -93,6 +92,7 @@ static int count_groups(const team *ranks, queue work, double memory)
 
 typedef struct {
     team group;
+    rank_links links;
     int count;
     int *node_of;        /* Of each group's first rank. */
     double memory;       /* One group's share of a node; 0 if it has the node to itself. */
@@ -103,12 +103,12 @@ static void form_groups(const team *ranks, double memory, grouping *made)
 {
     MPI_Comm comm;
     int colour = (int)((int64_t)ranks->rank * made->count / ranks->size);
-    MPI_Comm_split(ranks->all, colour, ranks->rank, &comm);
-    team_init(&made->group, comm);
+    MPI_Comm_split(links_of(ranks)->all, colour, ranks->rank, &comm);
+    made->group = ranks_join(comm, &made->links);
     made->node_of[colour] = made->group.rank == 0 ? ranks->node_index : 0;
-    reduce_in_place(made->node_of, (size_t)made->count, MPI_INT, MPI_MAX, ranks->all);
+    team_reduce(ranks, made->node_of, (size_t)made->count * sizeof(int), TEAM_OR);
     int neighbours = made->group.node_rank == 0;
-    MPI_Allreduce(MPI_IN_PLACE, &neighbours, 1, MPI_INT, MPI_SUM, ranks->node);
+    MPI_Allreduce(MPI_IN_PLACE, &neighbours, 1, MPI_INT, MPI_SUM, links_of(ranks)->node);
     MPI_Allreduce(MPI_IN_PLACE, &neighbours, 1, MPI_INT, MPI_MAX, comm);
     made->memory = neighbours > 1 ? memory / neighbours : 0;
     if (ranks->node_rank == 0)
@@ -129,7 +129,7 @@ static grn_status take_turns(const sweep *all, queue work, const grouping *group
                 passed++ == ticket)
                 break;
         uint64_t next[] = {group->rank == 0 ? place : 0, checkpoint_stop_requested()};
-        reduce_in_place(next, 2, MPI_UINT64_T, MPI_MAX, group->all);
+        team_reduce(group, next, 2 * sizeof(uint64_t), TEAM_OR);
         if (next[0] >= work.count)
             return GRN_OK;
         if (next[1])
@@ -149,12 +149,11 @@ static grn_status run_in_groups(sweep *all, queue work, int n_groups, double mem
     grn_status status = take_turns(all, work, &groups, err);
     /* A rank with nothing left to do sleeps, where MPI would spin. */
     MPI_Request arrival;
-    MPI_Ibarrier(ranks->all, &arrival);
+    MPI_Ibarrier(links_of(ranks)->all, &arrival);
     for (int all_here = 0; MPI_Test(&arrival, &all_here, MPI_STATUS_IGNORE), !all_here;)
         usleep(500);
-    MPI_Comm comm = groups.group.all;
-    team_free(&groups.group);
-    MPI_Comm_free(&comm);
+    ranks_leave(&groups.links);
+    MPI_Comm_free(&groups.links.all);
     shared_free(&groups.ticket);
     return team_agree(ranks, status, err);
 }
@@ -190,7 +189,7 @@ static grn_status split_families(sweep *all, queue work, size_t *n_first, grn_er
     size_t *sizes = GRN_NEW(&all->pool, size_t, all->plan.n_families);
     JOB_OR_RETURN(all->run, grn_pool_status(&all->pool, err));
     bool has_cache = access(all->cache, F_OK) == 0;
-    broadcast_bytes(&has_cache, sizeof has_cache, 0, all->run->team.all);
+    team_broadcast(&all->run->team, &has_cache, sizeof has_cache, 0);
     *n_first = 0;
     for (size_t i = 0; i < work.count; i++) {
         if (sizes[all->plan.runs[work.runs[i].index].family]++ > 0)

@@ -208,8 +208,8 @@ static grn_status write_report(summary *totals, size_t first, size_t number, grn
     receipt entry = receipt_read(totals->all, name, values->output, keys);
     if (entry.making == RUN_DONE)
         return GRN_OK;
-    GRN_OR_RETURN(job_run_within((job_context){.name = strrchr(values->output, '/') + 1},
-                                 &command_report, values, MPI_COMM_SELF, err));
+    GRN_OR_RETURN(job_run((job_origin){.name = strrchr(values->output, '/') + 1}, &command_report,
+                          values, &totals->alone.team, err));
     entry.making = RUN_DONE;
     entry.fingerprint = fingerprint_of(values->output);
     return receipt_write(totals->all, name, &entry, err);
@@ -261,8 +261,7 @@ grn_status sweep_summarise(sweep *all, grn_error *err)
 {
     grn_status status;
     int lock = -1;
-    summary totals = {.all = all, .alone = {.options = all->run->options}};
-    team_init(&totals.alone.team, MPI_COMM_SELF);
+    summary totals = {.all = all, .alone = {team_of_one(), .options = all->run->options}};
     totals.setups = GRN_NEW(&totals.pool, setup_total, all->plan.n_setups);
     totals.outcomes = GRN_NEW(&totals.pool, run_outcome, all->plan.n_asked);
     totals.truths = GRN_NEW(&totals.pool, uint64_t, all->plan.n_asked);
@@ -280,7 +279,6 @@ grn_status sweep_summarise(sweep *all, grn_error *err)
     status = verdict(&totals, err);
 cleanup:
     books_unlock(lock);
-    team_free(&totals.alone.team);
     grn_pool_free(&totals.pool);
     return status;
 }

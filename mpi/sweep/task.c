@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parallel/team.h"
+#include "run/team.h"
 #include "sweep/plan.h"
 
 enum { MOST_TASKS = 4000001 }; /* SLURM's own limit. */

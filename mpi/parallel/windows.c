@@ -1,0 +1,92 @@
+/* Memory that a node's processes share, as MPI windows. */
+#include <errno.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/format.h"
+#include "core/sizes.h"
+#include "parallel/ranks.h"
+#include "run/memory.h"
+
+static const char *window_folder(void)
+{
+    const char *folder = getenv("OMPI_MCA_osc_sm_backing_directory");
+    return folder ? folder : "/dev/shm";
+}
+
+double window_room(void)
+{
+    /* Open MPI asks for 5% to spare. */
+    return disk_available(window_folder()) / 1.06;
+}
+
+/* Overfilling the window's file system would be a SIGBUS on first touch, not an error. */
+static grn_status check_room(const team *ranks, size_t bytes, const char *what, grn_error *err)
+{
+    double room = window_room();
+    MPI_Bcast(&room, 1, MPI_DOUBLE, 0, links_of(ranks)->node);
+    if ((double)bytes <= room)
+        return GRN_OK;
+    return GRN_FAIL(err, GRN_ERR_MEMORY,
+                    "%s needs %s of shared memory, but %s has room for only %s; enlarge it, or "
+                    "run one rank per node",
+                    what, grn_describe_bytes((double)bytes).text, window_folder(),
+                    grn_describe_bytes(room).text);
+}
+
+/* A window takes no room until it is touched, so the next check_room would count its room as free.
+ * Each rank claims a share of the pages. Linux can do that without a SIGBUS from 5.14 on. */
+static bool claim_pages(const team *ranks, char *start, size_t bytes)
+{
+    enum { POPULATE_WRITE = 23 }; /* Older C libraries lack the name. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = (uintptr_t)start % page;
+    span mine = span_part(divide_up(lead + bytes, page), ranks->node_rank, ranks->node_size);
+    return madvise(start - lead + mine.begin * page, (mine.end - mine.begin) * page,
+                   POPULATE_WRITE) == 0 ||
+           errno == EINVAL;
+}
+
+grn_status window_open(const team *ranks, size_t bytes, const char *what, shared_block *block,
+                       grn_error *err)
+{
+    GRN_OR_RETURN(check_room(ranks, bytes, what, err));
+    char *base;
+    MPI_Win window;
+    MPI_Comm node = links_of(ranks)->node;
+    MPI_Aint size = ranks->node_rank == 0 ? (MPI_Aint)(bytes + GRN_ALIGNMENT) : 0;
+    MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
+    int code = MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, node, &base, &window);
+    MPI_Comm_set_errhandler(node, MPI_ERRORS_ARE_FATAL);
+    if (code != MPI_SUCCESS)
+        return GRN_FAIL(err, GRN_ERR_MEMORY, "MPI could not share %s for %s",
+                        grn_describe_bytes((double)bytes).text, what);
+    int unit;
+    MPI_Win_shared_query(window, 0, &size, &unit, &base);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+    block->window = MPI_Win_c2f(window);
+    block->sharers = *ranks;
+    /* Mappings start on a page, so every rank skips the same number of bytes. */
+    block->data = base + -(uintptr_t)base % GRN_ALIGNMENT;
+    if (claim_pages(ranks, block->data, bytes))
+        return GRN_OK;
+    return GRN_FAIL(err, GRN_ERR_MEMORY, "%s needs %s of shared memory, and %s is full", what,
+                    grn_describe_bytes((double)bytes).text, window_folder());
+}
+
+void window_sync(const team *ranks, const shared_block *block)
+{
+    MPI_Win window = MPI_Win_f2c(block->window);
+    MPI_Win_sync(window);
+    MPI_Barrier(links_of(ranks)->node);
+    MPI_Win_sync(window);
+}
+
+void window_close(const team *ranks, shared_block *block)
+{
+    (void)ranks;
+    MPI_Win window = MPI_Win_f2c(block->window);
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}

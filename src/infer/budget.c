@@ -1,0 +1,70 @@
+#include "infer/budget.h"
+
+#include <math.h>
+
+#include "core/edges.h"
+#include "core/format.h"
+#include "run/memory.h"
+
+double ranking_bytes(const team *ranks, double n_edges)
+{
+    /* Each rank may hold twice the list between trims, and rank 0 sorts with two more copies. */
+    return n_edges * sizeof(grn_edge) * (2 * ranks->node_size + 2);
+}
+
+static double bytes_when(const job *run, const matrix_needs *needs, holding held)
+{
+    return needs->other_bytes +
+           needs->n_matrices * pair_matrix_bytes(&run->team, needs->tiling, held);
+}
+
+static grn_status check_disk(const job *run, const matrix_needs *needs, holding held,
+                             const char *partial, grn_error *err)
+{
+    double tiles = (double)needs->tiling.n_tiles * (double)needs->tiling.height * GRN_TILE_COLUMNS;
+    double bytes = needs->output_bytes +
+                   (held == HELD_ON_DISK && !run->options.resume ? tiles * sizeof(float) : 0);
+    double room = job_is_root(run) && *partial ? disk_available(partial) : INFINITY;
+    if (bytes <= room)
+        return GRN_OK;
+    return GRN_FAIL(err, GRN_ERR_SYSTEM,
+                    "%s: a matrix of %s genes is too large: it needs %s of disk space, and %s is "
+                    "free; use fewer genes (--top-variable), or infer an edge list",
+                    run->options.output, grn_describe_count(needs->tiling.size).text,
+                    grn_describe_bytes(bytes).text, grn_describe_bytes(room).text);
+}
+
+grn_status budget_matrix(job *run, const matrix_needs *needs, const char *partial,
+                         matrix_budget *budget, grn_error *err)
+{
+    double left = job_memory_left(run, needs->held_bytes);
+    holding held = needs->needs_rows || needs->writes_rows ? HELD_BY_NODE : HELD_BY_RANK;
+    bool fits = bytes_when(run, needs, held) <= 0.95 * left &&
+                (held != HELD_BY_NODE || bytes_when(run, needs, held) <= shared_room(&run->team));
+    fits = team_min(&run->team, fits) > 0;
+    if (!fits && !needs->needs_rows && needs->n_matrices == 1 &&
+        (run->store || !needs->writes_rows)) {
+        held = needs->writes_rows ? HELD_ON_DISK : NOT_HELD;
+        grn_note(&run->notes, "the matrix does not fit in memory, so it is %s",
+                 held == NOT_HELD ? "streamed in blocks" : "kept on disk beside the output");
+    }
+    double bytes = bytes_when(run, needs, held);
+    double base = needs->held_bytes + job_base_bytes(run);
+    *budget = (matrix_budget){held, base + bytes};
+    grn_status status = check_disk(run, needs, held, partial, err);
+    if (bytes > left)
+        status = GRN_FAIL(
+            err, GRN_ERR_MEMORY,
+            "%s genes need %s of memory on each node, and %s is available; use fewer "
+            "genes (--top-variable)%s",
+            grn_describe_count(needs->tiling.size).text, grn_describe_bytes(base + bytes).text,
+            grn_describe_bytes(left > 0 || !run->options.given.memory ? base + left
+                                                                      : run->options.memory)
+                .text,
+            needs->needs_rows ? ", --regulators, or --method clr" : " or a smaller --top");
+    status = team_agree(&run->team, status, err);
+    if (status == GRN_OK || !run->options.dry_run)
+        return status;
+    grn_warn(&run->notes, "this job would not run here: %s", err->message);
+    return GRN_OK;
+}

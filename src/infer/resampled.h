@@ -1,0 +1,22 @@
+/* Mutual information of a resampled copy of the data, which is held once per node. */
+#ifndef INFER_RESAMPLED_H
+#define INFER_RESAMPLED_H
+
+#include "infer/estimate.h"
+#include "mi/resample.h"
+
+/* Start from {0}. */
+typedef struct {
+    grn_resample plan;
+    shared_block values, samples;
+    estimate mi;
+} resampled;
+
+/* Collective. With copy->plan set, fills the copy and encodes its listed genes, with the settings
+ * that `original` resolved to. */
+grn_status resampled_encode(job *run, resampled *copy, const estimate *original,
+                            const uint32_t *genes, size_t n_genes, grn_error *err);
+/* Collective. */
+void resampled_free(resampled *copy);
+
+#endif
