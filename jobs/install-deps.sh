@@ -8,7 +8,8 @@ packages=(build-essential cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-op
     zlib1g-dev liblzf-dev libcairo2-dev libgraphviz-dev graphviz fonts-dejavu-core)
 if [[ ${1:-} == --tests ]]; then
     packages+=(libcmocka-dev python3-pytest python3-numpy python3-scipy python3-h5py
-        python3-jsonschema clang-format clang-tidy shellcheck chromium node-typescript)
+        python3-jsonschema clang-format clang-tidy shellcheck chromium chromium-driver
+        python3-selenium firefox-esr node-typescript)
 fi
 
 if ! command -v dpkg-query >/dev/null; then

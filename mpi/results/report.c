@@ -7,6 +7,8 @@
 #include "results/excerpt.h"
 #include "results/figures.h"
 #include "results/report_data.h"
+#include "results/report_edges.h"
+#include "results/report_json.h"
 
 static const unsigned char PAGE[] = {
 #include "report_html.inc"
@@ -18,12 +20,16 @@ static const unsigned char SCRIPT[] = {
 #include "report_js.inc"
 };
 
-/* With the curves, the labels and the page itself, these keep a report under 5 MB. */
-enum { ROOM_FOR_RESULTS = 2500000, ROOM_FOR_LINES = 100000, LONGEST_LABEL = 120 };
+/* With the page itself, these keep a report under 5 MB. Room is set aside for each result's label,
+ * measures and curves, and what one result leaves of its share passes to the next. */
+enum { ROOM = 4750000, ROOM_FOR_LINES = 100000, ROOM_TO_LIST = 700, ROOM_FOR_CURVE = 40000 };
+enum { LONGEST_LABEL = 120 };
 
 typedef struct {
     job *run;
     cJSON *data, *results;
+    grn_names names;
+    size_t room, n_waiting;
 } report;
 
 /* Of a long path, the end says most. */
@@ -43,7 +49,13 @@ static grn_status add_result(void *state, const char *label, network *net, grn_e
     }
     cJSON_AddStringToObject(entry, "label", shortened(label));
     GRN_OR_RETURN(adopt_regulators(page->run, net, err));
-    return describe_result(net, ROOM_FOR_RESULTS / page->run->options.n_operands, entry, err);
+    GRN_OR_RETURN(describe_genes(net, &page->names, &page->room, entry, err));
+    size_t share = page->room / page->n_waiting--;
+    page->room -= share;
+    GRN_OR_RETURN(describe_result(net, &share, entry, err));
+    GRN_OR_RETURN(describe_edges(net, &page->names, &share, entry, err));
+    page->room += share;
+    return GRN_OK;
 }
 
 static grn_status add_validation(report *page, const contest *all, grn_error *err)
@@ -55,8 +67,7 @@ static grn_status add_validation(report *page, const contest *all, grn_error *er
     cJSON_AddStringToObject(page->data, "truth", page->run->options.truth);
     cJSON_AddNumberToObject(page->data, "beta", page->run->options.beta);
     for (size_t i = 0; i < all->count; i++)
-        cJSON_AddItemToArray(summaries, validation_summary(shortened(grn_names_at(&all->labels, i)),
-                                                           &all->results[i]));
+        cJSON_AddItemToArray(summaries, validation_summary("", &all->results[i]));
     grn_curve curves[GRN_MOST_CURVES];
     size_t n_curves = contest_curves(page->run, all, curves);
     grn_status status = GRN_OK;
@@ -64,7 +75,7 @@ static grn_status add_validation(report *page, const contest *all, grn_error *er
         grn_figure figure = {0};
         (is_roc ? grn_plot_roc : grn_plot_pr)(&figure, curves, n_curves);
         if ((status = grn_figure_status(&figure, err)) == GRN_OK)
-            cJSON_AddItemToArray(figures, figure_as_json(&figure));
+            page_add_if_room(figures, NULL, figure_as_json(&figure), &page->room);
         grn_figure_free(&figure);
     }
     return status;
@@ -104,27 +115,48 @@ static grn_status write_page(const cJSON *data, FILE *stream, grn_error *err)
     return GRN_OK;
 }
 
+static size_t room_to_list(const options *values)
+{
+    size_t bytes = 0, most = 6 * LONGEST_LABEL + 3;
+    for (size_t i = 0; i < values->n_operands; i++) {
+        size_t label = page_cost(values->operands[i]);
+        bytes += ROOM_TO_LIST + (label < most ? label : most);
+    }
+    return bytes;
+}
+
 grn_status report_write(job *run, const char *path, grn_error *err)
 {
     grn_status status;
-    report page = {.run = run, .data = cJSON_CreateObject()};
+    size_t count = run->options.n_operands;
+    size_t for_curves =
+        run->options.truth
+            ? ROOM_FOR_CURVE * (1 + (count < GRN_MOST_CURVES ? count : GRN_MOST_CURVES))
+            : 0;
+    report page = {.run = run,
+                   .data = cJSON_CreateObject(),
+                   .room = ROOM - for_curves - room_to_list(&run->options),
+                   .n_waiting = count};
     page.results = cJSON_AddArrayToObject(page.data, "results");
     cJSON_AddStringToObject(page.data, "version", GRAPNEL_VERSION);
     contest all = {0};
     output out = {0};
     FILE *stream;
-    size_t room = ROOM_FOR_LINES;
+    size_t room = ROOM_FOR_LINES, paid = SIZE_MAX;
     GRN_OR_CLEANUP(output_begin(run, path, &out, err));
     GRN_OR_CLEANUP(contest_run(run, &(network_visitor){add_result, &page}, &all, err));
+    page.room += for_curves;
     GRN_OR_CLEANUP(add_validation(&page, &all, err));
-    describe_lines(&host_of(run)->kept_warnings, "warnings", &room, page.data);
-    describe_lines(&host_of(run)->kept_notes, "notes", &room, page.data);
+    page_add_lines(page.data, "warnings", &host_of(run)->kept_warnings, &room);
+    page_add_lines(page.data, "notes", &host_of(run)->kept_notes, &room);
+    page_add_lines(page.data, "names", &page.names, &paid);
     GRN_OR_CLEANUP(output_stream(&out, &stream, err));
     GRN_OR_CLEANUP(write_page(page.data, stream, err));
     status = output_commit(run, &out, err);
 cleanup:
     output_discard(&out);
     contest_free(&all);
+    grn_names_free(&page.names);
     cJSON_Delete(page.data);
     return status;
 }

@@ -8,7 +8,7 @@ typedef struct {
     const grn_selection *wanted;
     const grn_subnetwork *net;
     grn_ranking *ranking;
-    bool cut;
+    bool cut, either_end;
     /* With a limit per target: each gene's heap of its best edges, the worst on top. */
     grn_edge *heaps;
     size_t *sizes;
@@ -94,7 +94,7 @@ static grn_status take_links(void *state, const grn_link *links, size_t count, g
             continue;
         }
         offer_to_target(pick, edge.target, edge);
-        if (!(edge.tag & GRN_ORIENTED) || pick->wanted->either_end)
+        if (!(edge.tag & GRN_ORIENTED) || pick->either_end)
             offer_to_target(pick, edge.source, edge);
     }
     return GRN_OK;
@@ -115,30 +115,70 @@ static grn_status empty_heaps(selector *pick, grn_error *err)
     return GRN_OK;
 }
 
+static grn_status begin(selector *pick, grn_pool *pool, grn_error *err)
+{
+    size_t n_genes = pick->net->genes->count, each = pick->wanted->per_target;
+    if (each > 0 && each < n_genes) {
+        pick->heaps = GRN_NEW(pool, grn_edge, n_genes * each);
+        pick->sizes = GRN_NEW(pool, size_t, n_genes);
+        pick->floors = GRN_NEW(pool, float, n_genes);
+        GRN_OR_RETURN(grn_pool_status(pool, err));
+        for (size_t gene = 0; gene < n_genes; gene++)
+            pick->floors[gene] = -INFINITY;
+    }
+    return grn_ranking_init(pick->ranking, pick->net->genes, pick->wanted->top, err);
+}
+
+static grn_status finish(selector *pick, grn_error *err)
+{
+    if (pick->heaps)
+        GRN_OR_RETURN(empty_heaps(pick, err));
+    return grn_ranking_sort(pick->ranking, err);
+}
+
+static grn_status take_for_both(void *state, const grn_link *links, size_t count, grn_error *err)
+{
+    selector *picks = state;
+    GRN_OR_RETURN(take_links(&picks[0], links, count, err));
+    return take_links(&picks[1], links, count, err);
+}
+
+static grn_status add_spared(grn_ranking *ranking, const grn_ranking *spared, grn_error *err)
+{
+    GRN_OR_RETURN(grn_reserve(&ranking->edges, &ranking->capacity,
+                              ranking->count + spared->count + 1, sizeof(grn_edge), err));
+    for (const grn_edge *edge = spared->edges; edge < spared->edges + spared->count; edge++)
+        if (ranking->count == 0 ||
+            grn_ranking_precedes(ranking, ranking->edges[ranking->count - 1], *edge))
+            ranking->edges[ranking->count++] = *edge;
+    return GRN_OK;
+}
+
 grn_status grn_select(grn_link_source network, const grn_selection *selection, grn_subnetwork *net,
                       grn_ranking *ranking, bool *cut, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n_genes = net->genes->count;
-    selector pick = {.wanted = selection, .net = net, .ranking = ranking};
-    if (selection->per_target > 0 && selection->per_target < n_genes) {
-        pick.heaps = GRN_NEW(&pool, grn_edge, n_genes * selection->per_target);
-        pick.sizes = GRN_NEW(&pool, size_t, n_genes);
-        pick.floors = GRN_NEW(&pool, float, n_genes);
-        GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-        for (size_t gene = 0; gene < n_genes; gene++)
-            pick.floors[gene] = -INFINITY;
-    }
-    GRN_OR_CLEANUP(grn_ranking_init(ranking, net->genes, selection->top, err));
-    GRN_OR_CLEANUP(network.scan(network.state, (grn_visitor){take_links, &pick}, err));
-    if (pick.heaps)
-        GRN_OR_CLEANUP(empty_heaps(&pick, err));
-    GRN_OR_CLEANUP(grn_ranking_sort(ranking, err));
+    grn_ranking spared = {0};
+    grn_selection of_each = *selection;
+    of_each.top = SIZE_MAX;
+    of_each.per_target = selection->spared;
+    selector picks[] = {{.wanted = selection, .net = net, .ranking = ranking},
+                        {.wanted = &of_each, .net = net, .ranking = &spared, .either_end = true}};
+    size_t n_picks = selection->spared ? 2 : 1;
+    for (size_t i = 0; i < n_picks; i++)
+        GRN_OR_CLEANUP(begin(&picks[i], &pool, err));
+    GRN_OR_CLEANUP(network.scan(
+        network.state, (grn_visitor){selection->spared ? take_for_both : take_links, picks}, err));
+    for (size_t i = 0; i < n_picks; i++)
+        GRN_OR_CLEANUP(finish(&picks[i], err));
+    if (spared.count > 0)
+        GRN_OR_CLEANUP(add_spared(ranking, &spared, err));
     net->edges = ranking->edges;
     net->count = ranking->count;
-    *cut = pick.cut;
+    *cut = picks[0].cut;
 cleanup:
+    grn_ranking_free(&spared);
     grn_pool_free(&pool);
     return status;
 }

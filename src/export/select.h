@@ -8,7 +8,8 @@
 typedef struct {
     size_t top;        /* SIZE_MAX for all. */
     size_t per_target; /* 0 for all. An edge that is not oriented has a target at each end. */
-    bool either_end;   /* Every edge has a target at each end. */
+    size_t
+        spared; /* Each gene's best few edges stay, after the others, where `top` would cut them. */
     float min_score;
     size_t around;     /* Only this gene's edges, or GRN_NOT_FOUND. */
     const bool *among; /* If not NULL, only edges between these genes. */

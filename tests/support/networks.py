@@ -29,6 +29,10 @@ def write_result(path, scores, genes=None, directed=False, signs=None, regulator
     return path
 
 
+def strings(*lines):
+    return np.array(lines, dtype=h5py.string_dtype())
+
+
 def write_rows(path, rows, separator="\t"):
     with open(path, "w", encoding="utf-8") as out:
         out.writelines(separator.join(map(str, row)) + "\n" for row in rows)

@@ -1,0 +1,68 @@
+// Shows what the view asks for, again whenever it or the page's width changes.
+
+const picture = new Picture();
+/** @type {Table<number>} */ const validationTable = new Table("validation", 25);
+/** @type {Table<number>} */ const edgeTable = new Table("edges", 20);
+/** @type {Table<Hub>} */ const hubTable = new Table("hubs", 10);
+/** @type {Table<Regulon>} */ const regulonTable = new Table("regulons", 10);
+/** @type {Network | undefined} */ let lastShown;
+
+function shownNetwork() {
+    const index = Number(view.get("result") ?? NaN);
+    return networkAt(report.results[index] ? index : ranking[0]);
+}
+
+/** @param {Network} net */
+function showNetwork(net) {
+    const found = findGenes(net, view.get("genes") ?? ""), choice = chooseEdges(net, found?.genes);
+    const overview = found ? chooseEdges(net, undefined) : choice;
+    fillControls(net, choice.least);
+    byId("not-found").textContent = found ? searchInWords(net, found) : "";
+    byId("status").textContent =
+        choiceInWords(net, choice, found, picture.show(net, choice.edges, found?.genes));
+    edgeTable.show(edgeColumns(net), choice.edges);
+    const regulons = regulonsOf(net, overview.edges);
+    byId("regulon-part").hidden = !regulons.length;
+    byId("overview").textContent = `Among ${plural(overview.edges.length, "edge")}, whatever the search.`;
+    hubTable.show(hubColumns(net), hubsOf(net, overview.edges));
+    regulonTable.show(regulonColumns(net), regulons);
+}
+
+function showView() {
+    const net = shownNetwork();
+    if (net !== lastShown) {
+        fillField(field("result"), String(net.index));
+        byId("doubt").hidden = !doubtsOn(net.result).length;
+        showRun(net.result);
+        makeControls(net);
+    }
+    lastShown = net;
+    validationTable.show(validationColumns(), report.validation.length ? ranking : []);
+    showNetwork(net);
+}
+
+function listen() {
+    view.onChange = showView;
+    byId("result").addEventListener("change", () => view.choose({result: field("result").value}));
+    listenToControls(shownNetwork);
+    byId("save-picture").addEventListener("click", () => picture.save(`${shownNetwork().result.label}_network.svg`));
+    byId("save-edges").addEventListener("click", () => saveEdges(shownNetwork(), edgeTable.rows));
+    byId("save-regulons").addEventListener("click", () => saveRegulons(shownNetwork(), regulonTable.rows));
+    let width = byId("network-section").clientWidth;
+    addEventListener("resize", () => {
+        if (width !== byId("network-section").clientWidth) showView();
+        width = byId("network-section").clientWidth;
+    });
+}
+
+byId("subtitle").textContent = `${plural(report.results.length, "result")}` +
+    `${report.truth ? `, judged against ${report.truth}` : ""}. Written by grapnel ${report.version}.`;
+showWarnings();
+byId("validation-section").hidden = !report.validation.length;
+fillFigures("curves", report.curves, ["pr", "roc"]);
+fillList("validation-notes", report.notes);
+byId("result").append(...ranking.map((index) => new Option(
+    report.results[index].label + (bestMarks.has(index) ? ` (${bestMarks.get(index)})` : ""), String(index))));
+byId("chooser").hidden = report.results.length < 2;
+showView();
+listen();
