@@ -201,6 +201,8 @@ static void comment_on_scores(const list *edges)
     if (layout->guessed_score && (layout->numbers || layout->headings.count))
         grn_note(notes, "%s: the scores are taken from %s", net->path,
                  list_label(layout, layout->at[SCORE]).text);
+    if (edges->reading->role == AS_WEIGHTS && layout->at[SCORE] == GRN_NOT_FOUND)
+        grn_note(notes, "%s has no weights, so each edge weighs 1", net->path);
     if (edges->reading->role != AS_PREDICTION)
         return;
     if (layout->at[SCORE] == GRN_NOT_FOUND)

@@ -12,7 +12,7 @@ grn_selection selection_of(const options *values, size_t usual_top)
         selection.top = values->given.top ? (size_t)values->top : usual_top;
     if (values->given.min_score)
         selection.min_score = (float)fmax(-FLT_MAX, fmin(FLT_MAX, values->min_score));
-    selection.per_target = (size_t)values->per_target;
+    selection.per_target = values->per_target == OPTION_KEYWORD ? 0 : (size_t)values->per_target;
     return selection;
 }
 
@@ -36,6 +36,8 @@ grn_status excerpt_take(const network *net, const grn_selection *selection, grn_
                          .is_regulator = net->is_regulator,
                          .directed = net->directed || joins || form == GRN_EACH_DIRECTION};
     grn_pairing pairing = chosen->part.directed ? GRN_ORDERED : GRN_UNORDERED;
+    if (form == GRN_EACH_DIRECTION && net->has_loops)
+        pairing = GRN_WITH_LOOPS;
     grn_status status = joins ? network_view_joined(&view, net, &source, err)
                               : network_view_init(&view, net, pairing, true, &source, err);
     if (status == GRN_OK)

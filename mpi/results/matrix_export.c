@@ -47,7 +47,7 @@ static grn_status copy_selected(square *matrix, const grn_selection *selection, 
     grn_status status = excerpt_take(matrix->net, selection, GRN_EACH_SCORE, &chosen, err);
     for (size_t i = 0; i < chosen.part.count; i++) {
         grn_edge edge = chosen.part.edges[i];
-        set_cell(matrix, edge.source, edge.target, edge.score, !matrix->net->directed);
+        set_cell(matrix, edge.source, edge.target, edge.score, !(edge.tag & GRN_ORIENTED));
     }
     excerpt_free(&chosen);
     return status;
@@ -85,7 +85,8 @@ grn_status export_matrix(job *run, const network *net, const grn_selection *sele
     matrix.names = table_fields_make(&pool, &net->genes, matrix.separator);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     bool is_whole = net->is_matrix && !net->is_regulator && selection->top == SIZE_MAX &&
-                    !selection->per_target;
+                    !selection->per_target && !selection->per_regulator && !selection->touching &&
+                    selection->min_targets < 2;
     GRN_OR_CLEANUP(is_whole ? copy_all(&matrix, err) : copy_selected(&matrix, selection, err));
     GRN_OR_CLEANUP(table_write_header(out, "gene", &net->genes, err));
     table_lines lines = {.n_lines = n,

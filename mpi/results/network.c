@@ -8,6 +8,60 @@
 #include "input/file.h"
 #include "results/readers.h"
 
+static grn_status keep_links(void *kept, const grn_link *links, size_t count, grn_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        GRN_OR_RETURN(grn_links_add(kept, links[i], err));
+    return GRN_OK;
+}
+
+static grn_status list_matrix(network *net, grn_error *err)
+{
+    network_view view = {.net = net, .pairing = GRN_ORDERED, .with_signs = true};
+    return net->is_matrix ? scan_matrix(&view, (grn_visitor){keep_links, &net->links}, err)
+                          : GRN_OK;
+}
+
+/* Where some scores are negative, all that have no other sign take their own. */
+static void take_signs_from_scores(network *net)
+{
+    bool any_negative = false;
+    for (size_t i = 0; i < net->links.count; i++)
+        any_negative |= net->links.items[i].score < 0;
+    for (size_t i = 0; i < net->links.count && any_negative; i++) {
+        grn_link *link = &net->links.items[i];
+        if (link->sign == 0)
+            link->sign = link->score < 0 ? -1 : 1;
+        link->score = fabs(link->score);
+    }
+    net->has_signs |= any_negative;
+}
+
+static grn_status settle_weights(network *net, grn_error *err)
+{
+    GRN_OR_RETURN(list_matrix(net, err));
+    for (size_t gene = 0; net->is_matrix && gene < net->genes.count; gene++) {
+        if (net->is_regulator && !net->is_regulator[gene])
+            continue;
+        grn_link loop = {.source = (uint32_t)gene, .target = (uint32_t)gene};
+        loop.score =
+            net->directed ? net->cells[net->rows_before[gene] * net->genes.count + gene] : 0;
+        GRN_OR_RETURN(grn_links_add(&net->links, loop, err));
+    }
+    net->is_matrix = false;
+    net->has_loops = true;
+    take_signs_from_scores(net);
+    for (grn_link *link = net->links.items; link < net->links.items + net->links.count; link++) {
+        if (isinf(link->score))
+            return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the weight from %.60s to %.60s is infinite",
+                            net->path, grn_names_at(&net->genes, link->source),
+                            grn_names_at(&net->genes, link->target));
+        link->score = link->score == 0 ? NAN : link->score;
+    }
+    network_drop_unscored(net);
+    return GRN_OK;
+}
+
 grn_status network_open_as(const char *path, const network_reading *reading, network *net,
                            grn_error *err)
 {
@@ -22,7 +76,9 @@ grn_status network_open_as(const char *path, const network_reading *reading, net
     GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &records, err));
     GRN_OR_CLEANUP(read_text_matrix(&records, reading, net, err));
     if (!net->is_matrix)
-        status = read_edge_list(&records, reading, net, err);
+        GRN_OR_CLEANUP(read_edge_list(&records, reading, net, err));
+    if (reading->role == AS_WEIGHTS)
+        status = settle_weights(net, err);
 cleanup:
     grn_records_close(&records);
     return status;
@@ -70,6 +126,8 @@ void network_close(network *net)
 {
     h5_array_close(&net->scores);
     h5_array_close(&net->signs);
+    for (size_t i = 0; i < net->n_bounds; i++)
+        h5_array_close(&net->bounds[i].values);
     if (net->file > 0)
         H5Fclose(net->file);
     grn_names_free(&net->genes);
@@ -117,13 +175,6 @@ void network_view_free(network_view *view)
     grn_graph_free(&view->graph);
 }
 
-static grn_status keep_links(void *kept, const grn_link *links, size_t count, grn_error *err)
-{
-    for (size_t i = 0; i < count; i++)
-        GRN_OR_RETURN(grn_links_add(kept, links[i], err));
-    return GRN_OK;
-}
-
 /* Whether every edge is listed in both directions. */
 static grn_status is_reciprocal(const network *net, bool *reciprocal, grn_error *err)
 {
@@ -150,21 +201,12 @@ grn_status truth_read(const char *path, const network_reading *reading, truth *k
     network *net = &known->net;
     const grn_notes *notes = reading->notes;
     GRN_OR_RETURN(network_open_as(path, reading, net, err));
-    if (net->is_matrix) {
-        network_view view = {.net = net, .pairing = GRN_ORDERED, .with_signs = true};
-        GRN_OR_RETURN(scan_matrix(&view, (grn_visitor){keep_links, &net->links}, err));
-    }
-    size_t n_zeros = 0, n_weights = 0, n_negative = 0;
-    for (size_t i = 0; i < net->links.count; i++) {
-        double score = net->links.items[i].score;
-        n_zeros += score == 0;
-        n_weights += score != 0 && fabs(score) != 1;
-        n_negative += score < 0;
-    }
-    for (size_t i = 0; i < net->links.count; i++) {
-        grn_link *link = &net->links.items[i];
-        if (link->sign == 0 && n_negative > 0)
-            link->sign = link->score < 0 ? -1 : 1;
+    GRN_OR_RETURN(list_matrix(net, err));
+    take_signs_from_scores(net);
+    size_t n_zeros = 0, n_weights = 0;
+    for (grn_link *link = net->links.items; link < net->links.items + net->links.count; link++) {
+        n_zeros += link->score == 0;
+        n_weights += link->score != 0 && link->score != 1;
         link->score = link->score != 0;
     }
     if (n_zeros == net->links.count)

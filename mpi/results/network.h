@@ -13,7 +13,7 @@
 typedef enum {
     AS_PREDICTION, /* Edges have scores. */
     AS_TRUTH,      /* Pairs have labels, and a list is directed unless it shows otherwise. */
-    AS_WEIGHTS     /* Edges have signed weights, or else weigh 1. */
+    AS_WEIGHTS /* Edges have signed weights, or else weigh 1. A link has its size as its score. */
 } network_role;
 
 typedef struct {
@@ -25,6 +25,14 @@ typedef struct {
     const grn_notes *notes;
 } network_reading;
 
+/* A scan shows only the edges whose value in another matrix is within these. */
+typedef struct {
+    h5_array values;
+    float least, most;
+} stored_bound;
+
+enum { MOST_BOUNDS = 2 };
+
 /* Start from {0}. */
 typedef struct {
     const char *path; /* Borrowed. */
@@ -32,6 +40,7 @@ typedef struct {
     bool directed, has_signs;
     bool partly_directed; /* A list in which only some lines stand for one direction. */
     bool is_posterior;    /* Probabilities, and a pair's two directions exclude each other. */
+    bool has_loops;       /* A regulator may count among its own targets, as in curated regulons. */
     bool is_own;          /* grapnel inferred it. */
     bool was_cut;         /* A stored result that left out its weaker edges. */
     bool *is_regulator;   /* NULL unless the file has a list of them. */
@@ -45,6 +54,8 @@ typedef struct {
     /* An HDF5 result, whose matrix stays in the file; else 0. */
     hid_t file;
     h5_array scores, signs;
+    stored_bound bounds[MOST_BOUNDS];
+    size_t n_bounds;
     size_t *rows_before; /* How many of the genes before each have a row; one more at the end. */
     grn_pool pool;
 } network;

@@ -11,7 +11,7 @@ enum { STRIP = 16, MERGING_STRIP = 256 };
 typedef struct {
     size_t first_row;
     span columns;
-    float *scores;
+    float *scores, *bounded;
     int8_t *signs; /* NULL if not wanted. */
 } block;
 
@@ -35,6 +35,19 @@ static bool read_cells(hid_t dataset, hid_t type, span rows, span columns, void 
     return done;
 }
 
+static bool apply_bounds(const network *net, span rows, block *part)
+{
+    size_t count = (rows.end - rows.begin) * (part->columns.end - part->columns.begin);
+    for (const stored_bound *bound = net->bounds; bound < net->bounds + net->n_bounds; bound++) {
+        if (!read_cells(bound->values.id, H5T_NATIVE_FLOAT, rows, part->columns, part->bounded))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (!(part->bounded[i] >= bound->least && part->bounded[i] <= bound->most))
+                part->scores[i] = 0;
+    }
+    return true;
+}
+
 static grn_status load(const network *net, span genes, span columns, block *part, grn_error *err)
 {
     span rows = {net->rows_before[genes.begin], net->rows_before[genes.end]};
@@ -42,6 +55,7 @@ static grn_status load(const network *net, span genes, span columns, block *part
     part->columns = columns;
     if (net->cells ||
         (read_cells(net->scores.id, H5T_NATIVE_FLOAT, rows, columns, part->scores) &&
+         apply_bounds(net, rows, part) &&
          (!part->signs || read_cells(net->signs.id, H5T_NATIVE_INT8, rows, columns, part->signs))))
         return GRN_OK;
     return GRN_FAIL(err, GRN_ERR_INPUT, "the network cannot be read: the file is damaged");
@@ -149,6 +163,7 @@ grn_status scan_matrix(const void *view, grn_visitor visitor, grn_error *err)
     part.links = GRN_NEW(&pool, grn_link, n);
     part.rows.scores = GRN_NEW(&pool, float, cells);
     part.columns.scores = GRN_NEW(&pool, float, cells);
+    part.rows.bounded = part.columns.bounded = GRN_NEW(&pool, float, net->n_bounds ? cells : 0);
     if (wanted->with_signs && net->has_signs) {
         part.rows.signs = GRN_NEW(&pool, int8_t, cells);
         part.columns.signs = GRN_NEW(&pool, int8_t, cells);

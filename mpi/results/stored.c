@@ -131,3 +131,11 @@ grn_status open_stored_network(network *net, grn_error *err)
 {
     return naming_the_file(net, open_parts(net, err), err);
 }
+
+grn_status bound_stored_network(network *net, const char *name, float least, float most,
+                                grn_error *err)
+{
+    stored_bound *bound = &net->bounds[net->n_bounds++];
+    *bound = (stored_bound){.least = least, .most = most};
+    return naming_the_file(net, open_matrix(net, name, &bound->values, err), err);
+}

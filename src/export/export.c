@@ -9,8 +9,9 @@
 
 typedef struct {
     const char *header, *footer;
-    /* One edge: S and T are its genes, W its score, X that with its sign, N the sign alone, I the
-     * kind of interaction, C the DOT connector, A its arrow and O whether it has one. */
+    /* One edge: S and T are its genes, W its score, X that with its sign, N the sign alone, L its
+     * share of the best score, I the kind of interaction, C the DOT connector, A its arrow and O
+     * whether it has one. Here and in the header, | is the caller's separator. */
     const char *line;
     char *(*name)(char *out, const char *name);
     void (*begin)(const grn_subnetwork *net, const grn_names *written, const uint32_t *degrees,
@@ -35,10 +36,12 @@ static char *bare_name(char *out, const char *name)
 
 static const layout layouts[] = {
     [GRN_VIPER] = {"", "", "S\tT\tW\n", bare_name, NULL},
-    [GRN_SCENIC] = {"TF,target,importance\n", "", "S,T,W\n", comma_field, NULL},
+    [GRN_SCENIC] = {"TF|target|importance\n", "", "S|T|W\n", comma_field, NULL},
     [GRN_BEELINE] = {"Gene1\tGene2\tEdgeWeight\n", "", "S\tT\tW\n", tab_field, NULL},
     [GRN_DREAM] = {"", "", "S\tT\tW\n", tab_field, NULL},
-    [GRN_DECOUPLER] = {"source,target,weight\n", "", "S,T,X\n", comma_field, NULL},
+    [GRN_DECOUPLER] = {"source|target|weight|mor\n", "", "S|T|X|X\n", comma_field, NULL},
+    [GRN_PYVIPER] = {"regulator|target|mor|likelihood\n", "", "S|T|N|L\n", comma_field, NULL},
+    [GRN_GMT] = {"", "", "", bare_name, NULL},
     [GRN_SIF] = {"", "", "S\tI\tT\n", bare_name, NULL},
     [GRN_GRAPHML] = {"", "</graph>\n</graphml>\n",
                      "<edge source=\"S\" target=\"T\"><data key=\"weight\">W</data>"
@@ -65,6 +68,7 @@ void grn_subnetwork_degrees(const grn_subnetwork *net, uint32_t *degrees)
 typedef struct {
     const grn_subnetwork *net;
     const char *line;
+    char separator;
     grn_names written;
 } writer;
 
@@ -91,6 +95,11 @@ static char *put_part(const writer *lines, char part, grn_edge edge, char *out)
         return grn_format_float(out, sign ? copysignf(edge.score, (float)sign) : edge.score);
     case 'N':
         return grn_format_float(out, (float)sign);
+    case 'L':
+        return grn_format_float(out, edge.score / lines->net->edges[0].score);
+    case '|':
+        *out = lines->separator;
+        return out + 1;
     case 'I':
         return stpcpy(out, interaction(edge));
     case 'C':
@@ -129,6 +138,31 @@ static void write_edges(const writer *lines, bool both_ways, char *buffer, FILE 
     }
 }
 
+/* A line for each regulator, in the order of their names: it, a description, and its targets. */
+static grn_status write_gene_sets(const writer *lines, grn_pool *pool, FILE *stream, grn_error *err)
+{
+    const grn_subnetwork *net = lines->net;
+    size_t n = net->genes->count;
+    uint32_t *order = GRN_NEW(pool, uint32_t, n);
+    /* Chains of each regulator's edges, by 1 + their index. */
+    size_t *first = GRN_NEW(pool, size_t, n), *next = GRN_NEW(pool, size_t, net->count);
+    GRN_OR_RETURN(grn_pool_status(pool, err));
+    for (size_t i = net->count; i-- > 0;) {
+        next[i] = first[net->edges[i].source];
+        first[net->edges[i].source] = i + 1;
+    }
+    grn_names_sort(net->genes, order);
+    for (const uint32_t *gene = order; gene < order + n; gene++) {
+        if (first[*gene] == 0)
+            continue;
+        fprintf(stream, "%s\tregulon", grn_names_at(&lines->written, *gene));
+        for (size_t at = first[*gene]; at > 0; at = next[at - 1])
+            fprintf(stream, "\t%s", grn_names_at(&lines->written, net->edges[at - 1].target));
+        fputc('\n', stream);
+    }
+    return GRN_OK;
+}
+
 /* How much of a name the format can hold. */
 static size_t writable_length(const layout *form, const char *name)
 {
@@ -157,26 +191,33 @@ static grn_status rewrite_names(writer *lines, const layout *form, const uint32_
     return GRN_OK;
 }
 
-grn_status grn_export(const grn_subnetwork *net, grn_export_format format, FILE *stream,
-                      grn_error *err)
+grn_status grn_export(const grn_subnetwork *net, grn_export_format format, char separator,
+                      FILE *stream, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    const layout *form = &layouts[format];
-    writer lines = {.net = net, .line = form->line};
+    layout form = layouts[format];
+    form.name = form.name == comma_field && separator == '\t' ? tab_field : form.name;
+    /* GraphML's readers take no graph in which only some edges have a direction. */
+    bool both_ways =
+        format == GRN_BEELINE || (format == GRN_GRAPHML && !net->directed && net->is_regulator);
+    writer lines = {.net = net, .line = form.line, .separator = separator};
     uint32_t *degrees = GRN_NEW(&pool, uint32_t, net->genes->count);
     char *buffer =
         GRN_NEW(&pool, char, FLUSH_BYTES + 2 * (NAME_GROWTH * net->genes->text_size + LINE_EXTRA));
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     grn_subnetwork_degrees(net, degrees);
-    GRN_OR_CLEANUP(rewrite_names(&lines, form, degrees, buffer, err));
+    GRN_OR_CLEANUP(rewrite_names(&lines, &form, degrees, buffer, err));
 
-    fputs(form->header, stream);
-    if (form->begin)
-        form->begin(net, &lines.written, degrees, stream);
-    if (lines.written.count > 0)
-        write_edges(&lines, format == GRN_BEELINE, buffer, stream);
-    fputs(form->footer, stream);
+    for (const char *at = form.header; *at; at++)
+        fputc(*at == '|' ? separator : *at, stream);
+    if (form.begin)
+        form.begin(net, &lines.written, degrees, stream);
+    if (format == GRN_GMT)
+        status = write_gene_sets(&lines, &pool, stream, err);
+    else if (lines.written.count > 0)
+        write_edges(&lines, both_ways, buffer, stream);
+    fputs(form.footer, stream);
 cleanup:
     grn_names_free(&lines.written);
     grn_pool_free(&pool);

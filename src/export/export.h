@@ -32,6 +32,8 @@ typedef enum {
     GRN_BEELINE,
     GRN_DREAM,
     GRN_DECOUPLER,
+    GRN_PYVIPER,
+    GRN_GMT,
     GRN_SIF,
     GRN_GRAPHML,
     GRN_DOT
@@ -47,9 +49,10 @@ typedef enum {
 /* The edges that the caller must give. GRN_BEELINE writes an undirected pair both ways itself. */
 grn_edge_form grn_export_form(grn_export_format format);
 
-/* Fails on a name that the format cannot hold. Write errors are left on the stream. */
-grn_status grn_export(const grn_subnetwork *net, grn_export_format format, FILE *stream,
-                      grn_error *err);
+/* `separator`, a comma or a tab, is for the formats whose readers take either. Fails on a name that
+ * the format cannot hold. Write errors are left on the stream. */
+grn_status grn_export(const grn_subnetwork *net, grn_export_format format, char separator,
+                      FILE *stream, grn_error *err);
 
 /* The bytes of the character at `text`, or 0 unless it is UTF-8 that XML allows. */
 size_t grn_character_length(const char *text);

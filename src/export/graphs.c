@@ -80,7 +80,7 @@ void grn_graphml_begin(const grn_subnetwork *net, const grn_names *written, cons
         fprintf(stream, "<key id=\"%s\" for=\"%s\" attr.name=\"%s\" attr.type=\"%s\"/>\n",
                 keys[i][0], keys[i][1], keys[i][0], keys[i][2]);
     fprintf(stream, "<graph id=\"network\" edgedefault=\"%sdirected\">\n",
-            net->directed ? "" : "un");
+            net->directed || net->is_regulator ? "" : "un");
     for (size_t gene = 0; gene < written->count; gene++) {
         if (degrees[gene] == 0)
             continue;

@@ -9,7 +9,10 @@ typedef struct {
     const grn_subnetwork *net;
     grn_ranking *ranking;
     bool cut, either_end;
-    /* With a limit per target: each gene's heap of its best edges, the worst on top. */
+    /* With a limit per target, or else per regulator: each gene's heap of its best edges, the
+     * worst on top. */
+    size_t room;
+    bool by_source;
     grn_edge *heaps;
     size_t *sizes;
     float *floors;
@@ -20,9 +23,9 @@ grn_selection grn_select_all(void)
     return (grn_selection){.top = SIZE_MAX, .min_score = -INFINITY, .around = GRN_NOT_FOUND};
 }
 
-static void offer_to_target(selector *pick, uint32_t gene, grn_edge edge)
+static void offer_to_gene(selector *pick, uint32_t gene, grn_edge edge)
 {
-    size_t room = pick->wanted->per_target, at = 0;
+    size_t room = pick->room, at = 0;
     grn_edge *heap = pick->heaps + gene * room;
     if (pick->sizes[gene] < room) {
         at = pick->sizes[gene]++;
@@ -66,6 +69,8 @@ static bool make_edge(const selector *pick, grn_link link, grn_edge *edge)
 
 static bool is_in_scope(const grn_selection *wanted, grn_link link)
 {
+    if (wanted->touching && !wanted->touching[link.source] && !wanted->touching[link.target])
+        return false;
     if (wanted->among)
         return wanted->among[link.source] && wanted->among[link.target];
     return wanted->around == GRN_NOT_FOUND || wanted->around == link.source ||
@@ -74,7 +79,7 @@ static bool is_in_scope(const grn_selection *wanted, grn_link link)
 
 static grn_status offer(selector *pick, grn_edge edge, grn_error *err)
 {
-    pick->cut |= pick->ranking->count >= pick->wanted->top;
+    pick->cut |= pick->ranking->count >= pick->ranking->limit;
     return grn_ranking_offer(pick->ranking, edge, err);
 }
 
@@ -93,47 +98,109 @@ static grn_status take_links(void *state, const grn_link *links, size_t count, g
             GRN_OR_RETURN(offer(pick, edge, err));
             continue;
         }
-        offer_to_target(pick, edge.target, edge);
+        offer_to_gene(pick, pick->by_source ? edge.source : edge.target, edge);
         if (!(edge.tag & GRN_ORIENTED) || pick->either_end)
-            offer_to_target(pick, edge.source, edge);
+            offer_to_gene(pick, pick->by_source ? edge.target : edge.source, edge);
     }
     return GRN_OK;
 }
 
-/* An edge that both of its genes kept is offered by its target alone. */
+/* An edge that both of its genes kept is offered by one alone. */
 static grn_status empty_heaps(selector *pick, grn_error *err)
 {
-    size_t room = pick->wanted->per_target;
+    size_t room = pick->room;
     for (size_t gene = 0; gene < pick->net->genes->count; gene++) {
         for (size_t i = 0; i < pick->sizes[gene]; i++) {
             grn_edge edge = pick->heaps[gene * room + i];
-            if (edge.target == gene ||
-                grn_ranking_precedes(pick->ranking, pick->heaps[edge.target * room], edge))
+            size_t owner = pick->by_source ? edge.source : edge.target;
+            if (owner == gene ||
+                grn_ranking_precedes(pick->ranking, pick->heaps[owner * room], edge))
                 GRN_OR_RETURN(offer(pick, edge, err));
         }
     }
     return GRN_OK;
 }
 
-static grn_status begin(selector *pick, grn_pool *pool, grn_error *err)
+static bool is_mutual(grn_edge edge)
 {
-    size_t n_genes = pick->net->genes->count, each = pick->wanted->per_target;
-    if (each > 0 && each < n_genes) {
-        pick->heaps = GRN_NEW(pool, grn_edge, n_genes * each);
-        pick->sizes = GRN_NEW(pool, size_t, n_genes);
-        pick->floors = GRN_NEW(pool, float, n_genes);
-        GRN_OR_RETURN(grn_pool_status(pool, err));
-        for (size_t gene = 0; gene < n_genes; gene++)
-            pick->floors[gene] = -INFINITY;
-    }
-    return grn_ranking_init(pick->ranking, pick->net->genes, pick->wanted->top, err);
+    return !(edge.tag & GRN_ORIENTED);
 }
 
-static grn_status finish(selector *pick, grn_error *err)
+/* These two go through sorted edges. `counts` has a zero for each gene. */
+static void keep_per_regulator(grn_ranking *ranking, size_t most, size_t *counts)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->count; i++) {
+        grn_edge edge = ranking->edges[i];
+        bool stays = counts[edge.source]++ < most;
+        if (is_mutual(edge))
+            stays |= counts[edge.target]++ < most;
+        ranking->edges[kept] = edge;
+        kept += stays;
+    }
+    ranking->count = kept;
+}
+
+static void keep_large_regulons(grn_ranking *ranking, size_t fewest, size_t *counts)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->count; i++) {
+        counts[ranking->edges[i].source]++;
+        counts[ranking->edges[i].target] += is_mutual(ranking->edges[i]);
+    }
+    for (size_t i = 0; i < ranking->count; i++) {
+        grn_edge edge = ranking->edges[i];
+        ranking->edges[kept] = edge;
+        kept += counts[edge.source] >= fewest || (is_mutual(edge) && counts[edge.target] >= fewest);
+    }
+    ranking->count = kept;
+}
+
+static grn_status make_heaps(selector *pick, grn_pool *pool, grn_error *err)
+{
+    size_t n_genes = pick->net->genes->count;
+    pick->by_source = pick->wanted->per_target == 0 || pick->wanted->per_target >= n_genes;
+    pick->room = pick->by_source ? pick->wanted->per_regulator : pick->wanted->per_target;
+    if (pick->room == 0 || pick->room >= n_genes)
+        return GRN_OK;
+    pick->heaps = GRN_NEW(pool, grn_edge, n_genes * pick->room);
+    pick->sizes = GRN_NEW(pool, size_t, n_genes);
+    pick->floors = GRN_NEW(pool, float, n_genes);
+    GRN_OR_RETURN(grn_pool_status(pool, err));
+    for (size_t gene = 0; gene < n_genes; gene++)
+        pick->floors[gene] = -INFINITY;
+    return GRN_OK;
+}
+
+static bool limits_both(const selector *pick)
+{
+    return !pick->by_source && pick->wanted->per_regulator > 0;
+}
+
+static grn_status begin(selector *pick, grn_pool *pool, grn_error *err)
+{
+    GRN_OR_RETURN(make_heaps(pick, pool, err));
+    return grn_ranking_init(pick->ranking, pick->net->genes,
+                            limits_both(pick) ? SIZE_MAX : pick->wanted->top, err);
+}
+
+static grn_status finish(selector *pick, grn_pool *pool, grn_error *err)
+{
+    const grn_selection *wanted = pick->wanted;
+    grn_ranking *ranking = pick->ranking;
+    size_t n_genes = pick->net->genes->count, *counts = GRN_NEW(pool, size_t, 2 * n_genes);
+    GRN_OR_RETURN(grn_pool_status(pool, err));
     if (pick->heaps)
         GRN_OR_RETURN(empty_heaps(pick, err));
-    return grn_ranking_sort(pick->ranking, err);
+    GRN_OR_RETURN(grn_ranking_sort(ranking, err));
+    if (limits_both(pick)) {
+        keep_per_regulator(ranking, wanted->per_regulator, counts);
+        pick->cut = ranking->count > wanted->top;
+        ranking->count = pick->cut ? wanted->top : ranking->count;
+    }
+    if (wanted->min_targets > 1)
+        keep_large_regulons(ranking, wanted->min_targets, counts + n_genes);
+    return GRN_OK;
 }
 
 static grn_status take_for_both(void *state, const grn_link *links, size_t count, grn_error *err)
@@ -171,7 +238,7 @@ grn_status grn_select(grn_link_source network, const grn_selection *selection, g
     GRN_OR_CLEANUP(network.scan(
         network.state, (grn_visitor){selection->spared ? take_for_both : take_links, picks}, err));
     for (size_t i = 0; i < n_picks; i++)
-        GRN_OR_CLEANUP(finish(&picks[i], err));
+        GRN_OR_CLEANUP(finish(&picks[i], &pool, err));
     if (spared.count > 0)
         GRN_OR_CLEANUP(add_spared(ranking, &spared, err));
     net->edges = ranking->edges;

@@ -6,14 +6,19 @@
 #include "links/links.h"
 
 typedef struct {
-    size_t top;        /* SIZE_MAX for all. */
-    size_t per_target; /* 0 for all. An edge that is not oriented has a target at each end. */
-    size_t
-        spared; /* Each gene's best few edges stay, after the others, where `top` would cut them. */
+    size_t top;           /* SIZE_MAX for all. */
+    size_t per_target;    /* 0 for all. An edge that is not oriented has a target at each end. */
+    size_t per_regulator; /* 0 for all. Such an edge has a regulator at each end too. */
+    size_t min_targets;   /* Last of all, a regulator that is left with fewer loses its edges. */
+    size_t spared;        /* Each gene's best few edges stay, last, where `top` would cut them. */
     float min_score;
-    size_t around;     /* Only this gene's edges, or GRN_NOT_FOUND. */
-    const bool *among; /* If not NULL, only edges between these genes. */
+    size_t around;        /* Only this gene's edges, or GRN_NOT_FOUND. */
+    const bool *among;    /* If not NULL, only edges between these genes. */
+    const bool *touching; /* If not NULL, only edges with one of these genes. */
 } grn_selection;
+
+/* For regulons. With more regulators to a target, they come to hold the same genes. */
+enum { GRN_USUAL_PER_TARGET = 3, GRN_USUAL_MIN_TARGETS = 5 };
 
 /* Every edge; change what differs. */
 grn_selection grn_select_all(void);

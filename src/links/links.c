@@ -30,7 +30,8 @@ static grn_link reversed(grn_link link)
 
 static bool is_mirrored(grn_link link, grn_pairing pairing)
 {
-    return pairing == GRN_SYMMETRISED || (pairing == GRN_ORDERED && link.two_sided);
+    return pairing == GRN_SYMMETRISED ||
+           ((pairing == GRN_ORDERED || pairing == GRN_WITH_LOOPS) && link.two_sided);
 }
 
 /* A counting sort into `grouped`. Unordered pairs are filed under their lower gene. */
@@ -55,8 +56,14 @@ static void group(const grn_links *links, grn_pairing pairing, size_t n_genes, s
     }
 }
 
+/* A database may list an edge for each paper, and only some know its sign. */
+static bool is_better(grn_link link, grn_link kept)
+{
+    return link.score > kept.score || (link.score == kept.score && link.sign && !kept.sign);
+}
+
 /* `place` is zeroed, and comes to hold 1 + where each partner was last kept. */
-static void drop_repeats(grn_graph *graph, size_t *place)
+static void drop_repeats(grn_graph *graph, bool keeps_loops, size_t *place)
 {
     size_t kept = 0;
     for (size_t gene = 0, at = 0; gene < graph->n_genes; gene++) {
@@ -64,12 +71,12 @@ static void drop_repeats(grn_graph *graph, size_t *place)
         for (; at < graph->start[gene + 1]; at++) {
             grn_link link = graph->links[at];
             uint32_t partner = link.source == gene ? link.target : link.source;
-            if (partner == gene)
+            if (partner == gene && !keeps_loops)
                 continue;
             if (place[partner] <= first) {
                 graph->links[kept++] = link;
                 place[partner] = kept;
-            } else if (link.score > graph->links[place[partner] - 1].score) {
+            } else if (is_better(link, graph->links[place[partner] - 1])) {
                 graph->links[place[partner] - 1] = link;
             }
         }
@@ -102,7 +109,7 @@ grn_status grn_graph_init(grn_graph *graph, const grn_links *links, size_t n_gen
     GRN_OR_RETURN(grn_reserve(&graph->start, &n_starts, 2 * n_genes + 2, sizeof(size_t), err));
     size_t *place = memset(graph->start + n_genes + 2, 0, n_genes * sizeof *place);
     group(links, pairing, n_genes, graph->start, graph->links);
-    drop_repeats(graph, place);
+    drop_repeats(graph, pairing == GRN_WITH_LOOPS, place);
     return pairing == GRN_UNORDERED ? regroup(graph, err) : GRN_OK;
 }
 

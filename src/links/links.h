@@ -29,11 +29,12 @@ void grn_links_free(grn_links *links);
 typedef enum {
     GRN_AS_LISTED,  /* Each link is one ordered pair. */
     GRN_ORDERED,    /* The same, but a two-sided link is there in both directions. */
+    GRN_WITH_LOOPS, /* The same, and a gene may be its own target. */
     GRN_UNORDERED,  /* Each pair once, with the score and direction of its best link. */
     GRN_SYMMETRISED /* Each pair in both directions, with the score of its best link. */
 } grn_pairing;
 
-/* Links grouped by source, without self-links. Of repeated links the best one is kept. */
+/* Links grouped by source, as a rule without self-links. Of repeated links the best one is kept. */
 typedef struct {
     size_t n_genes, count;
     grn_link *links;

@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.inference import related_genes
 from support.networks import AWKWARD, gene_names, random_scores, write_result, write_rows
 from support.program import grapnel, refusal
+from support.tables import write_expression
 
 GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 
@@ -49,11 +51,12 @@ def awkward():
 @pytest.mark.parametrize("form, separator, header", [
     ("viper", "\t", None), ("dream", "\t", None), ("scenic", ",", ["TF", "target", "importance"]),
     ("beeline", "\t", ["Gene1", "Gene2", "EdgeWeight"]),
-    ("decoupler", ",", ["source", "target", "weight"])])
+    ("decoupler", ",", ["source", "target", "weight", "mor"])])
 def test_tables_hold_both_directions_in_rank_order(awkward, form, separator, header):
     rows = table(export(form), separator, quoting=csv.QUOTE_NONE if form == "viper" else 0)
     assert header is None or rows.pop(0) == header
     if form == "decoupler":
+        assert [row.pop() for row in rows] == [row[2] for row in rows]
         awkward = {pair: score if score > 0.5 else -score for pair, score in awkward.items()}
     assert as_edges(rows) == awkward and len(rows) == len(awkward)
     strengths = [abs(float(row[2])) for row in rows]
@@ -124,7 +127,7 @@ def test_selection_matches_its_definition(seed):
     assert directed or [(a, b) for a, _, b in table(export("sif", *options))] == pairs
     kept = {pair: edges[pair] for pair in pairs}
     matrix = np.array([row[1:] for row in table(export("matrix", *options))[1:]], np.float32)
-    assert edges_of(matrix, names) == (kept if directed else both_ways(kept))
+    assert edges_of(matrix, names) == {**kept, **{p[::-1]: kept[p] for p in kept if mutual(p)}}
 
 
 def test_direction_is_shown_only_where_known():
@@ -134,6 +137,72 @@ def test_direction_is_shown_only_where_known():
     assert [row[:2] for row in table(export("beeline"))[1:]] == [
         ["G2", "G1"], ["G3", "G1"], ["G2", "G3"], ["G3", "G2"]]
     assert export("dot").read_text().count("dir=forward") == 2
+
+
+def test_graphml_keeps_the_direction_that_regulators_give():
+    write_result("net.h5", [[0, 3, 2], [3, 0, 1], [2, 1, 0]], regulators=[1, 2])
+    graph = xml.parse(export("graphml")).find(GRAPHML + "graph")
+    assert graph.get("edgedefault") == "directed"
+    assert [(edge.get("source"), edge.get("target"), edge[2].text) for edge in graph.iter(GRAPHML + "edge")] == [
+        ("G2", "G1", "true"), ("G3", "G1", "true"), ("G2", "G3", "false"), ("G3", "G2", "false")]
+
+
+@pytest.mark.parametrize("command", [["infer", "--method", "clr", "--fdr", 0.5, "--bootstraps", 10],
+                                     ["sample", "--sampler", "exact"]])
+def test_a_result_exports_alike_from_text_and_hdf5(command):
+    data = write_expression("data.tsv", related_genes(12, 60, 1))
+    for name in "net.h5", "net.tsv":
+        grapnel(command[0], data, *command[1:], "--regulators", write_rows("tfs", [["G7"], ["G1"], ["G4"]]), "-o", name)
+    cuts = [["--top", 12]] + [["--max-q", 0.01], ["--min-support", 0.9]] * (command[0] == "infer")
+    for form, cut in [(form, cuts[0]) for form in ("viper", "decoupler", "gmt", "beeline", "sif", "graphml")] + [
+            ("dream", cut) for cut in cuts[1:]]:
+        stored, text = (sorted(export(form, *cut, source=name).read_text().splitlines()) for name in ("net.h5", "net.tsv"))
+        assert stored == text and stored
+    assert {row[0] for row in table(export("viper", source="net.tsv"))} == {"G1", "G4", "G7"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cuts_of_regulons_match_their_definition(seed):
+    rng = np.random.default_rng(seed)
+    names, scores = gene_names(40), random_scores(rng, 40, symmetric=False, levels=30)
+    q, support = rng.random((2, 40, 40)).astype(np.float32)
+    write_result("net.h5", scores, directed=True, q_value=q, support=support)
+    per_target, top, around = [0, 8, 20][seed % 3], [1000, 70][seed % 2], names[:25]
+    edges = edges_of(scores * (q <= 0.8) * (support >= 0.1), names)
+    ranked = sorted((pair for pair in edges if set(pair) & set(around)), key=lambda pair: (-edges[pair], pair))
+    best = lambda pairs, end, most: [p for i, p in enumerate(pairs) if sum(o[end] == p[end] for o in pairs[:i]) < most]
+    ranked = best(best(ranked, 1, per_target or 99), 0, 6)[:top]
+    ranked = [pair for pair in ranked if sum(other[0] == pair[0] for other in ranked) >= 3]
+    options = ["--per-target", per_target or "all", "--per-regulator", 6, "--top", top, "--min-targets", 3,
+               "--max-q", 0.8, "--min-support", 0.1, "--around", ",".join(around).lower()]
+    assert [tuple(row[:2]) for row in table(export("dream", *options))] == ranked and ranked
+
+
+def test_regulon_formats_cut_what_was_inferred_and_nothing_curated():
+    rng = np.random.default_rng(2)
+    names, scores = gene_names(60), random_scores(rng, 60, zeros=0)
+    scores[0] = scores[:, 0] = scores[0] / 2
+    signs = np.where(scores > 0.9, -1, 1)
+    write_result("net.h5", scores, signs=signs, regulators=range(20))
+    kept = scores[:20] >= np.sort(scores[:20], axis=0)[-3]
+    kept &= kept.sum(axis=1, keepdims=True) >= 5
+    assert "best 3 regulators" in grapnel("export", "net.h5", "-o", "sets.gmt").stderr
+    assert {row[0]: set(row[2:]) for row in table("sets.gmt")} == {
+        names[i]: set(np.array(names)[kept[i]]) for i in range(20) if kept[i].any()}
+    header, *rows = table(export("pyviper"), ",")
+    assert header == ["regulator", "target", "mor", "likelihood"]
+    assert {(a, b): int(mor) * float(share) for a, b, mor, share in rows} == pytest.approx(
+        edges_of((signs * scores)[:20] * kept / scores[:20].max(), names))
+    assert "much alike" in grapnel("export", "net.h5", "--per-target", "all", "-o", "sets.gmt").stderr
+    write_rows("curated.tsv", [("tf", "target", "mor"), *((tf, "A", -0.5) for tf in "ABCDE")])
+    assert table(export("decoupler", source="curated.tsv"), ",")[1:] == [[tf, "A", "-0.5", "-0.5"] for tf in "ABCDE"]
+    assert table(export("gmt", source="curated.tsv")) == [[tf, "regulon", "A"] for tf in "ABCDE"]
+
+
+@pytest.mark.parametrize("form", ["scenic", "decoupler", "pyviper"])
+def test_a_tsv_gets_tabs(awkward, form):
+    grapnel("export", "net.h5", "--format", form, "--top", "all", "-o", "out.tsv")
+    assert table("out.tsv") == table(export(form, "--top", "all"), ",")
 
 
 def test_another_tools_list_keeps_the_direction_of_its_lines():
@@ -152,4 +221,6 @@ def test_refusals_leave_an_earlier_output_alone():
     assert "0x07" in refusal("export", "net.h5", "--format", "graphml", "-o", "out")
     assert "--format is missing" in refusal("export", "net.h5", "-o", "out", status=2)
     assert "replace an input" in refusal("export", "net.h5", "--format", "dot", "-o", "net.h5", status=2)
+    assert "has no q_value" in refusal("export", "net.h5", "--format", "dot", "--max-q", 0.1, "-o", "out")
+    assert "no gene 'd'" in refusal("export", "net.h5", "--format", "dot", "--around", "c,d", "-o", "out")
     assert Path("out").read_text() == "earlier"
