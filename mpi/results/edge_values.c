@@ -66,7 +66,7 @@ static void from_cells(const network *net, request *wanted)
 
 /* Link i has the value column[i * stride], or its score if there is no column. Of repeated links
  * the best one counts. */
-static grn_status from_links(const grn_links *links, const float *column, size_t stride,
+static grn_status from_links(const grn_links *links, const double *column, size_t stride,
                              request *wanted, grn_error *err)
 {
     size_t n = wanted->part->genes->count;
@@ -88,7 +88,7 @@ static grn_status from_links(const grn_links *links, const float *column, size_t
             const grn_link *link = towards[end_of(wanted, at - 1, false)];
             if (link && link->source == gene)
                 wanted->values[at - 1] =
-                    column ? column[(size_t)(link - links->items) * stride] : (float)link->score;
+                    (float)(column ? column[(size_t)(link - links->items) * stride] : link->score);
         }
     }
     return GRN_OK;
@@ -136,13 +136,15 @@ static grn_status from_verdicts(network *net, request *wanted, grn_error *err)
 
 static grn_status from_anywhere(network *net, const char *name, request *wanted, grn_error *err)
 {
-    bool is_score = strcmp(name, "score") == 0;
+    bool is_score = *name == 0;
     if (net->file > 0 && strcmp(name, "settled") == 0)
         return from_verdicts(net, wanted, err);
     if (net->file > 0)
         return from_dataset(net, is_score ? net->scores.name.text : name, wanted, err);
     if (!net->cells)
-        return from_links(&net->links, NULL, 0, wanted, err);
+        return from_links(&net->links,
+                          is_score ? NULL : net->column_values + network_column(net, name),
+                          net->columns.count, wanted, err);
     from_cells(net, wanted);
     return GRN_OK;
 }
@@ -193,6 +195,9 @@ cleanup:
 grn_status edge_value_names(const network *net, grn_names *names, grn_error *err)
 {
     if (net->directed)
-        GRN_OR_RETURN(grn_names_add(names, "score", SIZE_MAX, err));
+        GRN_OR_RETURN(grn_names_add(names, "", SIZE_MAX, err));
+    for (size_t i = 0; i < net->columns.count; i++)
+        if (*grn_names_at(&net->columns, i))
+            GRN_OR_RETURN(grn_names_add(names, grn_names_at(&net->columns, i), SIZE_MAX, err));
     return net->file > 0 ? add_stored_names(net, names, err) : GRN_OK;
 }

@@ -6,7 +6,7 @@
 #include "export/export.h"
 #include "results/network.h"
 
-/* "score" if the network has directions, then the further columns. */
+/* An empty name for the score, if the network has directions, then those of the further columns. */
 grn_status edge_value_names(const network *net, grn_names *names, grn_error *err);
 
 /* Fills values[i] for edge i of `part`, and values[part->count + i] for its reverse. A direction

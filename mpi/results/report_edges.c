@@ -135,7 +135,7 @@ static grn_status add_column(const choice *chosen, const char *name, float *valu
     if (strcmp(name, "adjacency") == 0 && chosen->net->is_posterior)
         return GRN_OK; /* It is the pair's score. */
     GRN_OR_RETURN(edge_values_read(chosen->net, name, &chosen->pairs.part, values, err));
-    if (strcmp(name, "score") == 0) {
+    if (*name == 0) {
         if (chosen->net->is_posterior)
             GRN_OR_RETURN(page_add_packed(columns, "forward", values, count, 4, err));
         return page_add_packed(columns, "reverse", values + count, count, 4, err);

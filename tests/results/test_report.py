@@ -38,6 +38,24 @@ def test_the_page_stays_under_5_mb(copies, name_length):
     assert np.array_equal(best, np.sort(np.triu(np.maximum(scores, scores.T)).ravel())[::-1][:len(best)])
 
 
+@pytest.mark.parametrize("command", [["sample", "--iterations", 200], ["infer", "--method", "clr", "--fdr", 0.5]])
+def test_an_edge_list_shows_as_its_result_does(command):
+    grapnel("simulate", "--genes", 10, "--samples", 60, "-o", "sim")
+    for output in "net.h5", "net.tsv":
+        grapnel(command[0], "sim/expression.tsv", *command[1:], "-o", output)
+    grapnel("report", "net.h5", "net.tsv", "-o", "report.html")
+    data = data_of("report.html")
+
+    def values(result, column):
+        ends = zip(*(unpacked(result["edges"][end], "<u2") for end in ("source", "target")))
+        packed = {**result["edges"], **result["columns"]}[column]
+        return dict(zip(map(frozenset, ends), np.nan_to_num(unpacked(packed, "u1" if column == "tag" else "<f4"))))
+
+    stored, listed = data["results"]
+    for column in "score", "tag", *(["forward", "reverse", "mc_error"] if command[0] == "sample" else ["q_value"]):
+        assert values(listed, column) == pytest.approx(values(stored, column)) and len(values(listed, column)) > 3
+
+
 def test_every_gene_keeps_its_best_edges():
     rng, names = np.random.default_rng(7), gene_names(500)
     strength = np.linspace(0.01, 1, 500)

@@ -85,6 +85,7 @@ class Network {
         this.isProbability = result.posterior || result.record?.command === "sample";
         this.scoreName = this.isProbability ? "Probability" : "Score";
         this.hasSigns = this.tag.some((tag) => tag & (ACTIVATES | REPRESSES));
+        this.hasRegulators = this.tag.some((tag) => tag & SOURCE_REGULATES);
         this.hasEdge = new Uint8Array(report.names.length);
         this.regulates = new Uint8Array(report.names.length);
         for (let edge = 0; edge < this.count; edge++) {

@@ -60,13 +60,13 @@ const fieldOf = remembered((/** @type {number} */ gene) => asField(report.names[
  *  @param {Network} net @param {number[]} edges */
 function saveEdges(net, edges) {
     const headings = ["source", "target", "score", "directed", ...(net.hasSigns ? ["sign"] : []),
-                      ...net.columns.map(({name}) => name)];
+                      ...net.columns.map(({name}) => name), ...(net.hasRegulators ? ["target_is_regulator"] : [])];
     saveTable(`${net.result.label}_edges.tsv`, headings, edges, (edge) => {
         let line = `${fieldOf(net.source[edge])}\t${fieldOf(net.target[edge])}\t` +
                    `${asNumber(net.score[edge])}\t${Number(net.isOriented(edge))}`;
         if (net.hasSigns) line += `\t${net.sign(edge)}`;
         for (const {values} of net.columns) line += `\t${asNumber(values[edge])}`;
-        return line;
+        return net.hasRegulators ? `${line}\t${net.regulates[net.target[edge]] ? 1 : 0}` : line;
     });
 }
 
