@@ -19,7 +19,7 @@ list(FILTER sources EXCLUDE REGEX "/mpi/(main\\.c$|[^/]+/plugin/)")
 add_library(program STATIC ${sources})
 target_include_directories(program PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}
                            ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(program SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${OPENBLAS_INCLUDE_DIR}
+target_include_directories(program SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS}
                            ${XXHASH_INCLUDE_DIR} ${CJSON_INCLUDE_DIR})
 target_compile_definitions(program PUBLIC GRAPNEL_VERSION="${PROJECT_VERSION}" XXH_INLINE_ALL)
 target_link_libraries(program PUBLIC libgrapnel MPI::MPI_C ${HDF5_C_LIBRARIES} ${CJSON_LIBRARY})

@@ -1,4 +1,3 @@
-#include <cblas.h>
 #include <hdf5.h>
 #include <signal.h>
 #include <stdio.h>
@@ -31,7 +30,6 @@ static int exit_code(grn_status status)
 
 static void set_up_libraries(void)
 {
-    openblas_set_num_threads(1);
     /* Outputs carry their own lock, and HDF5's fails on some cluster file systems. */
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     /* After a failed write, HDF5 can crash closing the file again when it shuts down. Starting it

@@ -1,6 +1,3 @@
-# One rank uses one core, so Debian's build of OpenBLAS without threads comes first.
-find_library(OPENBLAS_LIBRARY openblas PATH_SUFFIXES openblas-serial REQUIRED)
-find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -10,7 +7,7 @@ find_package(Threads REQUIRED)
 add_library(grapnel_private INTERFACE)
 target_include_directories(grapnel_private INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(grapnel_private SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIR}
+target_include_directories(grapnel_private SYSTEM INTERFACE
   ${RANDOM123_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(grapnel_private INTERFACE XXH_INLINE_ALL)
 
@@ -23,7 +20,7 @@ set_target_properties(libgrapnel PROPERTIES OUTPUT_NAME grapnel
                       ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(libgrapnel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(libgrapnel PRIVATE $<BUILD_INTERFACE:grapnel_private>
-                      PUBLIC ${OPENBLAS_LIBRARY} ZLIB::ZLIB Threads::Threads m)
+                      PUBLIC ZLIB::ZLIB Threads::Threads m)
 
 # Every kernel source is compiled once per instruction set. Nothing else gets these flags.
 set(flags_portable "")

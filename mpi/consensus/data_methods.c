@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "consensus/consensus.h"
-#include "consensus/rank_workers.h"
 #include "core/format.h"
 #include "infer/budget.h"
 #include "infer/inference.h"
@@ -20,8 +19,6 @@ typedef struct {
     inference inference;
     best_edges best;
     grn_consensus_settings settings;
-    rank_workers ranks;
-    grn_workers workers;
     grn_partial fit;
     grn_thin_pairs thin;
     grn_pool pool;
@@ -41,8 +38,7 @@ static grn_status read_data(data_job *work, grn_error *err)
         .shrinkage = values->shrinkage == OPTION_KEYWORD
                          ? grn_usual_shrinkage(genes->size, work->in.data.n_samples)
                          : values->shrinkage,
-        .seed = (uint64_t)values->seed,
-        .isa = run->isa};
+        .seed = (uint64_t)values->seed};
     job_record_number(run, "shrinkage", work->settings.shrinkage);
     grn_status status = grn_partial_check(work->settings.list, err);
     if (status != GRN_OK)
@@ -105,8 +101,7 @@ static grn_status by_partial_correlation(data_job *work, grn_error *err)
         gene_set_begin_checkpoint(run, &inferred->genes, gene_set_hash(&inferred->genes), err));
     job_phase(run, "network");
     GRN_OR_RETURN(find_thin_pairs(work, err));
-    GRN_OR_RETURN(
-        grn_partial_fit(list, n, work->settings.shrinkage, &work->workers, &work->fit, err));
+    GRN_OR_RETURN(grn_partial_fit(run, list, n, work->settings.shrinkage, &work->fit, err));
     tile_source source = {compute_partial_tile, .state = work, .task = "partial correlation"};
     GRN_OR_RETURN(
         pair_matrix_create(run, needs.tiling, budget.held, source, &inferred->matrix, err));
@@ -145,7 +140,7 @@ static grn_status by_consensus(data_job *work, grn_error *err)
     job_phase(run, "network");
     inferred->net.directed = true;
     float trust;
-    GRN_OR_RETURN(grn_consensus_compute(&work->settings, &work->workers, inferred->matrix.values,
+    GRN_OR_RETURN(grn_consensus_compute(run, &work->settings, &inferred->matrix.block,
                                         inferred->matrix.stride, &trust, err));
     job_record_number(run, "trust", trust);
     grn_note(&run->notes, "trust in a model of few, observed parents: %.2f of 1%s", (double)trust,
@@ -175,10 +170,9 @@ static grn_status infer(data_job *work, grn_error *err)
 grn_status infer_by_data_method(job *run, output *out, grn_error *err)
 {
     data_job work = {.run = run, .out = out};
-    work.workers = rank_workers_start(run, &work.inference.matrix.block, &work.ranks);
     grn_status status = infer(&work, err);
     grn_ranking_free(&work.best.ranking);
-    grn_partial_free(&work.fit, &work.workers);
+    grn_partial_free(&work.fit);
     grn_pool_free(&work.pool);
     inference_free(&work.inference);
     input_free(&work.in);

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/pool.h"
+#include "core/sizes.h"
 #include "parallel/ranks.h"
 
 /* Passes on an HDF5 identifier or status, noting a failure. HDF5 refuses the negative identifier
@@ -115,24 +117,64 @@ static void write_strip(result *file, hid_t dataset, hid_t type, span rows, size
     H5Sclose(in_file);
 }
 
-/* Opening and closing the datasets is collective when `handle` is a parallel file. */
-static void write_my_rows(result *file, hid_t handle, const result_matrices *matrices,
-                          size_t strip_rows, void *const *strips)
+/* Where a matrix lies in the file. */
+typedef struct {
+    uint64_t offset, row_bytes;
+} matrix_place;
+
+typedef struct {
+    const result_matrices *matrices;
+    size_t height;
+    void *strips[RESULT_MOST_MATRICES];
+    matrix_place places[RESULT_MOST_MATRICES];
+} strip_writer;
+
+/* Fills the strip that follows `rows`; false if this rank has no more. */
+static bool fill_next(const strip_writer *writer, span *rows)
 {
+    const result_matrices *matrices = writer->matrices;
+    size_t boundary = (rows->end / writer->height + 1) * writer->height;
+    *rows = (span){rows->end, size_min(boundary, matrices->mine.end)};
+    if (rows->begin < rows->end)
+        matrices->fill(matrices->source, *rows, writer->strips);
+    return rows->begin < rows->end;
+}
+
+/* Opening and closing the datasets is collective when `handle` is a parallel file. */
+static void write_my_rows(result *file, hid_t handle, const strip_writer *writer)
+{
+    const result_matrices *matrices = writer->matrices;
     hid_t datasets[RESULT_MOST_MATRICES];
     for (size_t i = 0; i < matrices->n_matrices; i++)
         datasets[i] = checked(file, H5Dopen2(handle, matrices->names[i], H5P_DEFAULT));
-    span rows = {.end = matrices->mine.begin};
-    while (rows.end < matrices->mine.end && !file->failed) {
-        size_t boundary = (rows.end / strip_rows + 1) * strip_rows;
-        rows = (span){rows.end, boundary < matrices->mine.end ? boundary : matrices->mine.end};
-        matrices->fill(matrices->source, rows, strips);
+    for (span rows = {.end = matrices->mine.begin}; !file->failed && fill_next(writer, &rows);)
         for (size_t i = 0; i < matrices->n_matrices; i++)
             write_strip(file, datasets[i], matrices->types[i], rows, matrices->n_columns,
-                        strips[i]);
-    }
+                        writer->strips[i]);
     for (size_t i = 0; i < matrices->n_matrices; i++)
         checked(file, H5Dclose(datasets[i]));
+}
+
+static void write_at(result *file, int descriptor, const char *data, size_t bytes, uint64_t offset)
+{
+    for (size_t done = 0; done < bytes && !file->failed;)
+        done += (size_t)checked(
+            file, pwrite(descriptor, data + done, bytes - done, (off_t)(offset + done)));
+}
+
+/* Threads may not call HDF5 side by side, so they write straight into the room that it set aside.
+ */
+static void write_from_threads(const job *run, result *file, const strip_writer *writer)
+{
+    int descriptor = file->out->descriptor;
+    team_broadcast(&run->team, &descriptor, sizeof descriptor, 0);
+    for (span rows = {.end = writer->matrices->mine.begin};
+         !file->failed && fill_next(writer, &rows);)
+        for (size_t i = 0; i < writer->matrices->n_matrices; i++) {
+            matrix_place place = writer->places[i];
+            write_at(file, descriptor, writer->strips[i], (rows.end - rows.begin) * place.row_bytes,
+                     place.offset + rows.begin * place.row_bytes);
+        }
 }
 
 /* MPI-IO reports a full disk poorly or not at all, so the room is claimed first. */
@@ -154,12 +196,12 @@ static bool suits_mpi_io(const char *path)
 
 /* The MPI driver cannot write names, so the file is handed over and taken back. Where that driver
  * cannot be used, the ranks take turns. */
-static grn_status write_in_parallel(job *run, result *file, const result_matrices *matrices,
-                                    size_t strip_rows, void *const *strips, grn_error *err)
+static grn_status write_in_parallel(job *run, result *file, const strip_writer *writer,
+                                    grn_error *err)
 {
     result_close(file);
     GRN_OR_RETURN(agree_on_file(run, file, err));
-    bool together = !run->team.is_one_process && suits_mpi_io(file->out->partial);
+    bool together = suits_mpi_io(file->out->partial);
     for (int turn = 0; turn < (together ? 1 : run->team.size); turn++) {
         bool is_my_turn = together || turn == run->team.rank;
         hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -170,7 +212,7 @@ static grn_status write_in_parallel(job *run, result *file, const result_matrice
         H5Pclose(access);
         GRN_OR_RETURN(agree_on_file(run, file, err));
         if (is_my_turn) {
-            write_my_rows(file, handle, matrices, strip_rows, strips);
+            write_my_rows(file, handle, writer);
             checked(file, H5Fclose(handle));
         }
         GRN_OR_RETURN(agree_on_file(run, file, err));
@@ -180,26 +222,35 @@ static grn_status write_in_parallel(job *run, result *file, const result_matrice
     return GRN_OK;
 }
 
+static void make_matrices(result *file, const result_matrices *matrices, matrix_place *places)
+{
+    for (size_t i = 0; i < matrices->n_matrices; i++) {
+        hid_t dataset = create_dataset(file, matrices->names[i], matrices->types[i], 2,
+                                       (hsize_t[]){matrices->n_rows, matrices->n_columns});
+        places[i] = (matrix_place){H5Dget_offset(dataset),
+                                   matrices->n_columns * H5Tget_size(matrices->types[i])};
+        checked(file, H5Dclose(dataset));
+    }
+    claim_room(file);
+}
+
 grn_status result_write_matrices(job *run, result *file, const result_matrices *matrices,
                                  grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    void *strips[RESULT_MOST_MATRICES];
-    size_t strip_rows = 1 + (1 << 20) / (matrices->n_columns + 1);
-    for (size_t i = 0; i < matrices->n_matrices; i++) {
-        strips[i] = grn_pool_alloc(&pool, strip_rows * matrices->n_columns,
-                                   H5Tget_size(matrices->types[i]));
-        result_write_array(file, matrices->names[i], matrices->types[i], 2,
-                           (hsize_t[]){matrices->n_rows, matrices->n_columns}, NULL);
-    }
+    strip_writer writer = {matrices, .height = 1 + (1 << 20) / (matrices->n_columns + 1)};
     if (job_is_root(run))
-        claim_room(file);
+        make_matrices(file, matrices, writer.places);
+    GRN_OR_RETURN(agree_on_file(run, file, err));
+    team_broadcast(&run->team, writer.places, sizeof writer.places, 0);
+    for (size_t i = 0; i < matrices->n_matrices; i++)
+        writer.strips[i] = grn_pool_alloc(&pool, writer.height, writer.places[i].row_bytes);
     JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
-    if (run->team.size == 1)
-        write_my_rows(file, file->file, matrices, strip_rows, strips);
+    if (run->team.is_one_process)
+        write_from_threads(run, file, &writer);
     else
-        GRN_OR_CLEANUP(write_in_parallel(run, file, matrices, strip_rows, strips, err));
+        GRN_OR_CLEANUP(write_in_parallel(run, file, &writer, err));
     status = agree_on_file(run, file, err);
 cleanup:
     grn_pool_free(&pool);

@@ -7,6 +7,11 @@
 
 #include "output/output.h"
 
+/* HDF5 is for one thread only, yet naming one of its types would call into it. main has opened it.
+ */
+#undef H5OPEN
+#define H5OPEN
+
 enum { RESULT_FORMAT_VERSION = 1 };
 
 /* Start from {0}. */

@@ -73,6 +73,9 @@ static void forget_the_step(void)
     }
 }
 
+/* Starting MPI gives a lone process the variables of a launcher. */
+static bool was_launched;
+
 grn_status launch_mpi(grn_error *err)
 {
     if (is_typed_in_a_step())
@@ -80,6 +83,7 @@ grn_status launch_mpi(grn_error *err)
     /* The only windows are a node's shared memory, which no other component can make. */
     setenv("OMPI_MCA_osc", "sm", 1);
     int copies = launched_copies(), size;
+    was_launched = rank_from_launcher() >= 0;
     if (rank_from_mpi() < 0) {
         /* Under an srun with no MPI plugin, Open MPI would abort with advice to rebuild it. */
         unsetenv("SLURM_NODELIST");
@@ -107,7 +111,5 @@ int launch_threads(const options *values)
 {
     int size;
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (values->given.threads && size == 1)
-        return (int)values->threads;
-    return 1;
+    return size == 1 && (values->given.threads || !was_launched) ? threads_for(values) : 1;
 }

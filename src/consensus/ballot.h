@@ -1,31 +1,35 @@
 /* What the steps of the consensus method share: votes.c fills in the votes, and posterior.c turns
- * them into scores. All workers call each step. */
+ * them into scores. All ranks call each step. */
 #ifndef CONSENSUS_BALLOT_H
 #define CONSENSUS_BALLOT_H
 
 #include "consensus/consensus.h"
-#include "consensus/share.h"
 #include "kernels/consensus.h"
+#include "partial/share.h"
+#include "run/progress.h"
+#include "run/store.h"
 
 /* Sums over targets are kept in fixed point, so that their order does not matter. */
 #define FIXED_ONE 0x1p24F
 
 typedef struct {
     const grn_consensus_settings *settings;
-    const grn_workers *workers;
+    job *run;
     const consensus_kernel *kernel;
     size_t n_genes, n_regulators;
     /* [n_regulators][stride]: whichever measure of pairs is in hand. */
+    const shared_block *rows_block;
     float *rows;
     size_t stride;
-    /* [n_genes][width], by target. A worker has only its own targets' until they are scores. */
+    /* [n_genes][width], by target. A rank has only its own targets' until they are scores. */
+    shared_block votes_block;
     float *votes;
     size_t width;
-    share targets;
+    span targets;
     float *columns; /* [LOW_STRIP][width], padded with zeros. */
 } ballot;
 
-/* A target's column of the rows. The worker's targets must be asked for in order. */
+/* A target's column of the rows. The rank's targets must be asked for in order. */
 static inline const float *ballot_column(const ballot *box, size_t target)
 {
     if (target % LOW_STRIP == 0)
@@ -38,7 +42,7 @@ static inline const float *ballot_column(const ballot *box, size_t target)
 grn_status ballot_collect_votes(const ballot *box, grn_error *err);
 /* From 0 to 1. The rows must hold correlations. */
 grn_status ballot_measure_trust(const ballot *box, float *trust, grn_error *err);
-/* Replaces each worker's votes by scores. */
+/* Replaces each rank's votes by scores. */
 grn_status ballot_score(const ballot *box, float *trust, grn_error *err);
 /* How often ballot_score weighs each pair. */
 size_t ballot_steps(size_t n_genes, size_t n_regulators);

@@ -31,7 +31,7 @@ double grn_consensus_seconds(const grn_consensus_settings *settings)
 
 static void clear_padding(const ballot *box)
 {
-    share mine = share_of(box->workers, box->n_regulators, PRODUCT_STRIP);
+    span mine = share_of(box->run, box->n_regulators, PRODUCT_STRIP);
     for (size_t row = mine.begin; row < mine.end; row++)
         memset(box->rows + row * box->stride + box->n_genes, 0,
                (box->stride - box->n_genes) * sizeof(float));
@@ -39,41 +39,46 @@ static void clear_padding(const ballot *box)
 
 static void turn_to_rows(const ballot *box, const grn_thin_pairs *thin)
 {
-    exchange_rows(box->workers, box->votes, box->width, box->targets);
-    share mine = share_of(box->workers, box->n_regulators, LOW_STRIP);
+    exchange_rows(box->run, &box->votes_block, box->width, box->targets);
+    span mine = share_of(box->run, box->n_regulators, LOW_STRIP);
     grn_tile block = {mine.begin, mine.end - mine.begin, 0, box->n_genes};
     float *rows = box->rows + mine.begin * box->stride;
     grn_transpose(box->votes + mine.begin, box->width, block.n_columns, block.n_rows, rows,
                   box->stride);
     grn_thin_pairs_clear(thin, block, rows, box->stride);
-    exchange_rows(box->workers, box->rows, box->stride, mine);
+    exchange_rows(box->run, box->rows_block, box->stride, mine);
 }
 
-grn_status grn_consensus_compute(const grn_consensus_settings *settings, const grn_workers *workers,
-                                 float *rows, size_t stride, float *trust, grn_error *err)
+grn_status grn_consensus_compute(job *run, const grn_consensus_settings *settings,
+                                 const shared_block *rows, size_t stride, float *trust,
+                                 grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
     size_t n = settings->list.n_genes, width = width_for(settings->n_regulators);
     ballot box = {.settings = settings,
-                  .workers = workers,
-                  .kernel = KERNEL_PICK(grn_consensus, settings->isa),
+                  .run = run,
+                  .kernel = KERNEL_PICK(grn_consensus, run->isa),
                   .n_genes = n,
                   .n_regulators = settings->n_regulators,
-                  .rows = rows,
+                  .rows_block = rows,
+                  .rows = rows->data,
                   .stride = stride,
                   .width = width,
-                  .targets = share_of(workers, n, LOW_STRIP),
+                  .targets = share_of(run, n, LOW_STRIP),
                   .columns = GRN_NEW(&pool, float, LOW_STRIP *width)};
     clear_padding(&box);
     grn_thin_pairs thin;
-    GRN_OR_CLEANUP(agree_on(workers, grn_thin_pairs_start(settings->list, &pool, &thin, err), err));
-    GRN_OR_CLEANUP(allocate_floats(workers, n * width, "the votes on each edge", &box.votes, err));
+    GRN_OR_CLEANUP(
+        checkpoint_pause(run, grn_thin_pairs_start(settings->list, &pool, &thin, err), err));
+    GRN_OR_CLEANUP(shared_alloc(&run->team, n * width * sizeof(float), "the votes on each edge",
+                                &box.votes_block, err));
+    box.votes = box.votes_block.data;
     GRN_OR_CLEANUP(ballot_collect_votes(&box, err));
     GRN_OR_CLEANUP(ballot_score(&box, trust, err));
     turn_to_rows(&box, &thin);
 cleanup:
-    workers->release(workers->state, box.votes);
+    shared_free(&box.votes_block);
     grn_pool_free(&pool);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "consensus/ballot.h"
 #include "consensus/parents.h"
-#include "consensus/unit_genes.h"
+#include "partial/unit_genes.h"
 
 enum { HUB_ROUNDS = 8 };
 
@@ -25,6 +25,7 @@ typedef struct {
     float *hub;      /* Its expected targets, relative to the mean. */
     float *factors, *prior, *posterior;
     int64_t *sums;
+    progress *meter;
 } scoring;
 
 static size_t final_sweeps(size_t n_genes, size_t n_regulators)
@@ -47,7 +48,7 @@ static unsigned tempered_power(size_t n_samples)
 
 /* Genes that are monotone functions of each other fit any target equally well. A curved response
  * bunches values up, so the more evenly spread gene is taken as the cause. */
-static void judge_twins(const scoring *work, const unit_genes *units, share mine)
+static void judge_twins(const scoring *work, const unit_genes *units, span mine)
 {
     const ballot *box = work->box;
     float per_lead = twin_cost_per_sample * (float)box->settings->list.data->n_samples;
@@ -59,7 +60,7 @@ static void judge_twins(const scoring *work, const unit_genes *units, share mine
                 lead = fmaxf(lead, unit_evenness(units, other) - unit_evenness(units, gene));
         work->sums[gene] = (int64_t)(fminf(most_twin_cost, per_lead * lead) * FIXED_ONE);
     }
-    box->workers->add_up(box->workers->state, work->sums, box->n_regulators);
+    team_reduce(&box->run->team, work->sums, box->n_regulators * sizeof(int64_t), TEAM_SUM);
     for (size_t gene = 0; gene < box->n_regulators; gene++)
         work->standing[gene] = expf(-(float)work->sums[gene] / FIXED_ONE);
 }
@@ -68,14 +69,14 @@ static grn_status correlate_ranks(const scoring *work, grn_error *err)
 {
     const ballot *box = work->box;
     unit_genes units = {0};
-    grn_status status = unit_genes_make(box->settings->list, OF_RANKS, box->workers, &units, err);
+    grn_status status = unit_genes_make(box->run, box->settings->list, OF_RANKS, &units, err);
     if (status == GRN_OK) {
-        share mine = share_of(box->workers, box->n_regulators, PRODUCT_STRIP);
-        unit_correlate(&units, box->workers, mine, box->n_genes, box->rows, box->stride);
-        exchange_rows(box->workers, box->rows, box->stride, mine);
+        span mine = share_of(box->run, box->n_regulators, PRODUCT_STRIP);
+        unit_correlate(box->run, &units, mine, box->n_genes, box->rows, box->stride);
+        exchange_rows(box->run, box->rows_block, box->stride, mine);
         judge_twins(work, &units, mine);
     }
-    unit_genes_free(&units, box->workers);
+    unit_genes_free(&units);
     return status;
 }
 
@@ -107,9 +108,8 @@ static void sample_target(const scoring *work, size_t target, const float *corre
     /* The last round is as long as all the others. */
     double done = share_done(box->targets, target),
            before = (double)size_min(round, work->n_rounds);
-    box->workers->advance(box->workers->state, "parent sets",
-                          (before + done * (round < HUB_ROUNDS ? 1 : HUB_ROUNDS)) /
-                              (double)(work->n_rounds + HUB_ROUNDS));
+    progress_update(work->meter, (before + done * (round < HUB_ROUNDS ? 1 : HUB_ROUNDS)) /
+                                     (double)(work->n_rounds + HUB_ROUNDS));
 }
 
 static void learn_hubs(const scoring *work, size_t round)
@@ -123,7 +123,7 @@ static void learn_hubs(const scoring *work, size_t round)
         for (size_t i = 0; i < count; i++)
             work->sums[i] += (int32_t)(work->posterior[i] * FIXED_ONE);
     }
-    box->workers->add_up(box->workers->state, work->sums, count);
+    team_reduce(&box->run->team, work->sums, count * sizeof(int64_t), TEAM_SUM);
     double total = 1;
     for (size_t i = 0; i < count; i++)
         total += (double)work->sums[i];
@@ -159,7 +159,9 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
+    progress meter = {0};
     scoring work = {.box = box,
+                    .meter = &meter,
                     .sampler = {.kernel = box->kernel,
                                 .n_regulators = box->n_regulators,
                                 .correlations = box->rows,
@@ -172,7 +174,7 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
                     .posterior = GRN_NEW(&pool, float, box->width),
                     .sums = GRN_NEW(&pool, int64_t, box->width)};
     parent_sampler_start(&work.sampler, &pool);
-    GRN_OR_CLEANUP(agree_on(box->workers, grn_pool_status(&pool, err), err));
+    GRN_OR_CLEANUP(checkpoint_pause(box->run, grn_pool_status(&pool, err), err));
     GRN_OR_CLEANUP(correlate_ranks(&work, err));
     GRN_OR_CLEANUP(ballot_measure_trust(box, &work.trust, err));
     *trust = work.trust;
@@ -181,12 +183,14 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
         work.factors[i] = work.standing[i];
     }
     work.n_rounds = work.trust < least_trust ? 0 : HUB_ROUNDS;
+    meter = progress_start(box->run, "parent sets");
     for (size_t round = 0; round < work.n_rounds; round++) {
         learn_hubs(&work, round);
-        GRN_OR_CLEANUP(agree_on(box->workers, GRN_OK, err)); /* A chance to stop. */
+        GRN_OR_CLEANUP(checkpoint_pause(box->run, GRN_OK, err)); /* A chance to stop. */
     }
     score_targets(&work);
 cleanup:
+    progress_end(&meter);
     grn_pool_free(&pool);
     return status;
 }

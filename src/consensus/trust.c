@@ -89,10 +89,10 @@ grn_status ballot_measure_trust(const ballot *box, float *trust, grn_error *err)
                       .basis = GRN_NEW(&pool, float, count),
                       .explained = GRN_NEW(&pool, float, count)};
     int64_t *shares = GRN_NEW(&pool, int64_t, n);
-    GRN_OR_CLEANUP(agree_on(box->workers, grn_pool_status(&pool, err), err));
+    GRN_OR_CLEANUP(checkpoint_pause(box->run, grn_pool_status(&pool, err), err));
     for (size_t target = box->targets.begin; target < box->targets.end; target++)
         shares[target] = (int64_t)(unexplained_share(box, target, &left) * FIXED_ONE);
-    box->workers->add_up(box->workers->state, shares, n);
+    team_reduce(&box->run->team, shares, n * sizeof(int64_t), TEAM_SUM);
     qsort(shares, n, sizeof *shares, by_size);
     int64_t median = (shares[(n - 1) / 2] + shares[n / 2]) / 2;
     *trust = (float)(1 / (1 + pow((double)median / FIXED_ONE / half_trusted_share, 4)));

@@ -33,11 +33,12 @@ static void cast_votes(const ballot *box, vote_weights weights, float *means, fl
 /* Fills the rows, and the backgrounds: their means, and a width on, their inverse deviations. */
 static void fill_partial(const ballot *box, const grn_partial *fit, float *backgrounds)
 {
-    const grn_workers *workers = box->workers;
+    job *run = box->run;
     size_t n = box->n_genes;
-    share mine = share_of(workers, box->n_regulators, PRODUCT_STRIP);
+    span mine = share_of(run, box->n_regulators, PRODUCT_STRIP);
+    progress meter = progress_start(run, "partial correlation");
     for (size_t row = mine.begin; row < mine.end; row += PRODUCT_STRIP) {
-        workers->advance(workers->state, "partial correlation", share_done(mine, row));
+        progress_update(&meter, share_done(mine, row));
         size_t height = size_min(PRODUCT_STRIP, mine.end - row);
         grn_partial_block(fit, (grn_tile){row, height, 0, n}, box->rows + row * box->stride,
                           box->stride);
@@ -47,30 +48,27 @@ static void fill_partial(const ballot *box, const grn_partial *fit, float *backg
             backgrounds[box->width + r] = found.per_deviation;
         }
     }
-    exchange_rows(workers, box->rows, box->stride, mine);
+    progress_end(&meter);
+    exchange_rows(run, box->rows_block, box->stride, mine);
 }
 
 static grn_status vote_by_partial(const ballot *box, size_t n_given, double shrinkage,
                                   vote_weights weights, grn_error *err)
 {
     grn_status status;
-    const grn_workers *workers = box->workers;
+    job *run = box->run;
     grn_pool pool = {0};
     grn_partial fit = {0};
     size_t bytes = 2 * box->width * sizeof(float);
     float *backgrounds = grn_pool_alloc(&pool, bytes, 1);
-    int64_t *bits = grn_pool_alloc(&pool, bytes, 1);
     /* This also waits until the rows have been read for the last time. */
-    GRN_OR_CLEANUP(agree_on(workers, grn_pool_status(&pool, err), err));
-    GRN_OR_CLEANUP(grn_partial_fit(box->settings->list, n_given, shrinkage, workers, &fit, err));
+    GRN_OR_CLEANUP(checkpoint_pause(run, grn_pool_status(&pool, err), err));
+    GRN_OR_CLEANUP(grn_partial_fit(run, box->settings->list, n_given, shrinkage, &fit, err));
     fill_partial(box, &fit, backgrounds);
-    /* Each float is all zeros on every worker but one, so adding up bits gathers them. */
-    memcpy(bits, backgrounds, bytes);
-    workers->add_up(workers->state, bits, box->width);
-    memcpy(backgrounds, bits, bytes);
+    team_reduce(&run->team, backgrounds, bytes, TEAM_OR);
     cast_votes(box, weights, backgrounds, backgrounds + box->width);
 cleanup:
-    grn_partial_free(&fit, workers);
+    grn_partial_free(&fit);
     grn_pool_free(&pool);
     return status;
 }

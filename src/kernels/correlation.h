@@ -1,4 +1,4 @@
-/* The parts of Pearson's correlation that BLAS does not cover: genes given as lists, and the step
+/* The parts of Pearson's correlation that are no matrix product: genes given as lists, and the step
  * from sums to MI. */
 #ifndef KERNELS_CORRELATION_H
 #define KERNELS_CORRELATION_H

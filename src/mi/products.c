@@ -1,8 +1,9 @@
 #include "mi/products.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
+
+#include "algebra/product.h"
 
 enum {
     TILE_CELLS = GRN_TILE_ROWS * GRN_TILE_COLUMNS,
@@ -213,9 +214,11 @@ static void add_up_chunks(const grn_mim *mim, const products *work, const tile_t
         if (!sparse) {
             make_dense(mim, &rows, first, length);
             make_dense(mim, &columns, first, length);
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)rows.count,
-                        (int)columns.count, (int)length, 1, rows.dense, (int)rows.stride,
-                        columns.dense, (int)columns.stride, 1, task->out, GRN_TILE_COLUMNS);
+            grn_multiply(mim->settings.isa,
+                         (grn_product){rows.count, columns.count, length,
+                                       .rows = {rows.dense, rows.stride},
+                                       .columns = {columns.dense, columns.stride}, .out = task->out,
+                                       .stride = GRN_TILE_COLUMNS, .mode = GRN_PRODUCT_ADD});
         }
         if (sparse || task->shared)
             walk_lists(mim, work, &rows, &columns, length, sparse ? task->out : NULL,

@@ -131,6 +131,5 @@ grn_status job_call(job_body *body, command_id command, const grn_context *conte
     if (asked.context->team)
         return run_body(&asked, asked.context, result, err);
     GRN_OR_RETURN(options_check(settings, err));
-    return threads_run(settings->given.threads ? (int)settings->threads : threads_usual(),
-                       run_thread, &asked, err);
+    return threads_run(threads_for(settings), run_thread, &asked, err);
 }

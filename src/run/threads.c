@@ -240,11 +240,15 @@ grn_status threads_run(int count, team_work *work, void *state, grn_error *err)
     return status;
 }
 
-int threads_usual(void)
+int threads_for(const options *values)
 {
+    if (values->given.threads)
+        return (int)values->threads;
     const char *asked = getenv("OMP_NUM_THREADS");
-    long count = asked ? strtol(asked, NULL, 10) : 0;
-    if (count > 0)
-        return count < MOST_THREADS ? (int)count : MOST_THREADS;
-    return (int)fmin(cores_available(), MOST_USUAL_THREADS);
+    double count = asked ? (double)strtol(asked, NULL, 10) : 0;
+    count = count > 0 ? fmin(count, MOST_THREADS) : fmin(cores_available(), MOST_USUAL_THREADS);
+    /* Each has buffers of its own, which must not crowd out a job that one thread could do. */
+    const double bytes_for_each = 256e6;
+    double memory = fmin(memory_available(), values->given.memory ? values->memory : INFINITY);
+    return (int)fmin(count, 1 + memory / bytes_for_each);
 }

@@ -2,12 +2,14 @@
 #ifndef RUN_THREADS_H
 #define RUN_THREADS_H
 
+#include "run/options.h"
 #include "run/team.h"
 
 enum { MOST_THREADS = 256, MOST_USUAL_THREADS = 8 };
 
-/* OMP_NUM_THREADS, or else the cores that this process may use, up to MOST_USUAL_THREADS. */
-int threads_usual(void);
+/* --threads, or OMP_NUM_THREADS, or else the cores that this process may use, up to
+ * MOST_USUAL_THREADS. Only the first is followed where memory is scarce. */
+int threads_for(const options *values);
 
 typedef grn_status team_work(const team *ranks, void *state, grn_error *err);
 

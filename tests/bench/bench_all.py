@@ -20,7 +20,7 @@ import scipy.sparse
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.program import grapnel, kernels
-from support.timing import kernel_seconds, median_of, timed
+from support.timing import kernel_seconds, median_of, ssyrk_seconds, timed
 
 # genes, samples, missing share, zero share
 SHAPES = [(50, 30, 0, 0), (20000, 60, 0, 0), (300, 5000, 0, 0), (300, 50000, 0, 0), (8000, 1500, 0, 0),
@@ -40,7 +40,7 @@ def operations_a_pair(estimator, samples, listed=1.0, bins=None):
 
 class Bench:
     def __init__(self):
-        self.lane_seconds = kernel_seconds(3000, 1000, "ssyrk")["ssyrk"] / (3000 * 2999 / 2 * 1000)
+        self.lane_seconds = ssyrk_seconds(3000, 1000) / (3000 * 2999 / 2 * 1000)
         block, start = bytes(100_000_000), time.perf_counter()
         Path("disk").write_bytes(block)
         self.byte_seconds = (time.perf_counter() - start) / len(block)

@@ -1,9 +1,8 @@
 /* Times the MI kernels through the C API, in CPU nanoseconds a pair with encoding included, beside
- * a plain scalar histogram and a bare SSYRK.
+ * a plain scalar histogram.
  *
  * usage: bench_kernels GENES SAMPLES ZEROS MISSING CASE...
- * A case is histogram:BINS, ssyrk, or ESTIMATOR[:BINS[:INSTRUCTION_SET]]. */
-#include <cblas.h>
+ * A case is histogram:BINS, or ESTIMATOR[:BINS[:INSTRUCTION_SET]]. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,19 +54,6 @@ static double time_histogram(grn_pool *pool, const grn_expression *data, size_t 
     return (cpu_seconds() - start) / (double)pairs * (double)n * (double)(n - 1) / 2;
 }
 
-static double time_ssyrk(grn_pool *pool, const grn_expression *data)
-{
-    size_t n = data->n_genes, m = data->n_samples;
-    float *values = GRN_NEW(pool, float, n *m), *out = GRN_NEW(pool, float, n *n);
-    for (size_t at = 0; at < n * m; at++)
-        values[at] = (float)data->values[at];
-    memset(out, 1, n * n * sizeof *out);
-    double start = cpu_seconds();
-    cblas_ssyrk(CblasRowMajor, CblasUpper, CblasNoTrans, (int)n, (int)m, 1, values, (int)m, 0, out,
-                (int)n);
-    return cpu_seconds() - start;
-}
-
 static double time_estimator(grn_pool *pool, const grn_expression *data,
                              const grn_mim_settings *settings)
 {
@@ -107,8 +93,6 @@ static double time_case(const grn_expression *data, const char *label)
     size_t length = strcspn(label, ":");
     if (strncmp(label, "histogram", length) == 0 && settings.bins > 0)
         seconds = time_histogram(&pool, data, settings.bins);
-    else if (strcmp(label, "ssyrk") == 0)
-        seconds = time_ssyrk(&pool, data);
     for (; settings.estimator < sizeof names / sizeof *names; settings.estimator++)
         if (strncmp(label, names[settings.estimator], length) == 0)
             seconds = time_estimator(&pool, data, &settings);
@@ -122,7 +106,6 @@ int main(int argc, char **argv)
         fputs("usage: bench_kernels GENES SAMPLES ZEROS MISSING CASE...\n", stderr);
         return 2;
     }
-    openblas_set_num_threads(1);
     grn_pool pool = {0};
     awkward_shape shape = {.n_genes = strtoul(argv[1], NULL, 10),
                            .n_samples = strtoul(argv[2], NULL, 10),

@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.program import environment, grapnel
-from support.timing import kernel_seconds, median_of
+from support.timing import kernel_seconds, median_of, ssyrk_seconds
 
 
 def r_seconds(package, setup, call):
@@ -34,7 +34,7 @@ def kernels(data):
     lines = data.read_text().splitlines()
     genes, samples = len(lines) - 1, lines[0].count("\t")
     ours = kernel_seconds(genes, samples, "histogram:9", "empirical:9", "histogram:28", "empirical:28",
-                          "bspline", "ssyrk", "pearson", "spearman")
+                          "bspline", "pearson", "spearman")
 
     def fastgenemi(few, setup, call):
         load = f"x <- t(as.matrix(read.delim('{data}', row.names=1, nrows={few})))"
@@ -46,7 +46,7 @@ def kernels(data):
              fastGeneMI=fastgenemi(min(genes, 1000), f"x <- as.matrix(get.disc.data(x, 'equalfreq', {bins}L, 1L))", "mim_ML_cpp(x, 1L)"))
     show("bspline", ours["bspline"], fastGeneMI=fastgenemi(min(genes, 500), "0", "get.mim.bspline(x, 3L, 10L, 1L)"))
     for estimator in ["pearson", "spearman"]:
-        show(estimator, ours[estimator], SSYRK=ours["ssyrk"])
+        show(estimator, ours[estimator], SSYRK=ssyrk_seconds(genes, samples))
 
 
 def mcpnet_seconds():

@@ -31,7 +31,7 @@ def assert_same_result(path, other):
     a, b = datasets(path), datasets(other)
     assert a.keys() == b.keys()
     for name in a:
-        assert np.array_equal(a[name], b[name]), name
+        np.testing.assert_array_equal(a[name], b[name], name, strict=True)
 
 
 def plain_clr(mim):

@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from support.interrupt import rank_ids
 from support.program import GRAPNEL, environment
 
@@ -66,3 +67,12 @@ def kernel_seconds(genes, samples, *cases, zeros=0, missing=0):
     lines = subprocess.run([program, *map(str, [genes, samples, zeros, missing, *cases])],
                            capture_output=True, text=True, check=True).stdout.splitlines()
     return {line.split()[0]: float(line.split()[3]) * 1e-9 * genes * (genes - 1) / 2 for line in lines}
+
+
+def ssyrk_seconds(genes, samples):
+    """CPU seconds for all dot products, by the BLAS that numpy has."""
+    values = np.random.default_rng(1).random((genes, samples), dtype=np.float32)
+    out = np.ones((genes, genes), dtype=np.float32)
+    start = time.process_time()
+    np.matmul(values, values.T, out=out)
+    return time.process_time() - start

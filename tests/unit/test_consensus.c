@@ -1,15 +1,15 @@
-/* Partial correlation against a plain inverse, and the consensus on workers that share no memory.
- */
+/* Partial correlation against a plain inverse, and the consensus on ranks that share no memory. */
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "consensus/consensus.h"
 #include "core/sizes.h"
 #include "mi/mim.h"
+#include "run/threads.h"
 #include "support/awkward.h"
 #include "support/check.h"
+#include "support/nodes.h"
 
 static grn_gene_list varying_genes(grn_pool *pool, const grn_expression *data)
 {
@@ -63,19 +63,20 @@ static void check_partial(awkward_shape shape, size_t one_in, double shrinkage)
 {
     grn_error err;
     grn_pool pool = {0};
-    grn_workers alone = grn_lone_worker(&pool);
+    job alone = {team_of_one(), .isa = grn_isa_best()};
     grn_expression data = awkward_data(&pool, shape);
     grn_gene_list list = varying_genes(&pool, &data);
     size_t n = list.n_genes, n_given = divide_up(n, one_in);
     const double *correlations = plain_correlations(&pool, list);
     grn_partial fit;
-    assert_ok(grn_partial_fit(list, n_given, shrinkage, &alone, &fit, &err));
+    assert_ok(grn_partial_fit(&alone, list, n_given, shrinkage, &fit, &err));
     for (size_t pair = 0; pair < 12; pair++) {
         size_t x = (n_given - 1) * pair / 11, y = (x + pair * pair * pair) % n;
         float value;
         grn_partial_block(&fit, (grn_tile){x, 1, y, 1}, &value, 1);
         assert_near(value, plain_partial(correlations, n, n_given, shrinkage, x, y), 2e-5);
     }
+    grn_partial_free(&fit);
     grn_pool_free(&pool);
 }
 
@@ -91,104 +92,40 @@ static void partial_correlation_matches_regression(void **state)
     }
 }
 
-/* Threads stand in for nodes. They take turns, since the BLAS need not be thread-safe. */
-enum { MOST_NODES = 5 };
-typedef struct node node;
 typedef struct {
-    pthread_mutex_t turn;
-    pthread_barrier_t barrier;
-    size_t count;
-    node *nodes;
-} cluster;
-
-struct node {
-    cluster *all;
     grn_consensus_settings settings;
-    grn_workers workers;
-    grn_pool pool;
-    float *rows;
-    size_t stride;
-    grn_status status;
-    const void *offer;
-    size_t begin, end;
-};
+    bool as_nodes;
+    float *scores; /* The last rank's. */
+} trial;
 
-static void meet(const node *self)
+/* Any fixed numbers will do for the MIM. */
+static grn_status run_rank(const team *threads, void *state, grn_error *err)
 {
-    pthread_mutex_unlock(&self->all->turn);
-    pthread_barrier_wait(&self->all->barrier);
-    pthread_mutex_lock(&self->all->turn);
-}
-
-static grn_status allocate_spoiled(void *state, size_t bytes, const char *what, void **block,
-                                   grn_error *err)
-{
-    (void)what, (void)err;
-    *block = memset(grn_pool_alloc(&((node *)state)->pool, bytes, 1), 0xff, bytes);
-    return GRN_OK;
-}
-
-static void exchange(void *state, void *block, size_t begin, size_t end)
-{
-    node *self = state;
-    self->offer = block, self->begin = begin, self->end = end;
-    meet(self);
-    for (const node *from = self->all->nodes; from < self->all->nodes + self->all->count; from++)
-        memmove((char *)block + from->begin, (const char *)from->offer + from->begin,
-                from->end - from->begin);
-    meet(self);
-}
-
-static void add_up(void *state, int64_t *numbers, size_t count)
-{
-    node *self = state;
-    self->offer = memcpy(GRN_NEW(&self->pool, int64_t, count), numbers, count * sizeof *numbers);
-    meet(self);
-    for (const node *from = self->all->nodes; from < self->all->nodes + self->all->count; from++)
-        for (size_t i = 0; from != self && i < count; i++)
-            numbers[i] += ((const int64_t *)from->offer)[i];
-    meet(self);
-}
-
-static void *run_node(void *state)
-{
-    node *self = state;
-    grn_error err;
+    trial *asked = state;
+    job run = {asked->as_nodes ? team_of_nodes(threads) : *threads, .isa = grn_isa_best()};
+    size_t stride = round_up(asked->settings.list.n_genes, 16);
+    size_t cells = asked->settings.n_regulators * stride;
+    shared_block rows;
+    GRN_OR_RETURN(shared_alloc(&run.team, cells * sizeof(float), "the rows", &rows, err));
+    for (size_t at = 0; run.team.node_rank == 0 && at < cells; at++)
+        ((float *)rows.data)[at] = at / stride == at % stride ? 0 : (float)(at * at % 101) / 100;
+    shared_sync(&run.team, &rows);
     float trust;
-    pthread_mutex_lock(&self->all->turn);
-    self->status = grn_consensus_compute(&self->settings, &self->workers, self->rows, self->stride,
-                                         &trust, &err);
-    pthread_mutex_unlock(&self->all->turn);
-    return NULL;
+    grn_status status = grn_consensus_compute(&run, &asked->settings, &rows, stride, &trust, err);
+    if (threads->rank == threads->size - 1)
+        memcpy(asked->scores, rows.data, cells * sizeof(float));
+    shared_free(&rows);
+    return status;
 }
 
-/* Returns the last node's scores. Any fixed numbers will do for the MIM. */
-static const float *scores_on(grn_pool *pool, grn_consensus_settings settings, size_t count)
+static const float *scores_on(grn_pool *pool, grn_consensus_settings settings, int count,
+                              bool as_nodes)
 {
-    node nodes[MOST_NODES];
-    pthread_t threads[MOST_NODES];
-    cluster all = {.turn = PTHREAD_MUTEX_INITIALIZER, .count = count, .nodes = nodes};
-    pthread_barrier_init(&all.barrier, NULL, (unsigned)count);
-    size_t stride = round_up(settings.list.n_genes, 16), cells = settings.n_regulators * stride;
-    for (size_t i = 0; i < count; i++) {
-        nodes[i] = (node){&all, settings, grn_lone_worker(NULL), .stride = stride,
-                          .rows = GRN_NEW(pool, float, cells)};
-        grn_workers *workers = &nodes[i].workers;
-        workers->index = i, workers->count = count, workers->state = &nodes[i];
-        workers->allocate = allocate_spoiled, workers->exchange = exchange,
-        workers->add_up = add_up;
-        for (size_t at = 0; at < cells; at++)
-            nodes[i].rows[at] = at / stride == at % stride ? 0 : (float)(at * at % 101) / 100;
-        assert_int_equal(pthread_create(&threads[i], NULL, run_node, &nodes[i]), 0);
-    }
-    for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
-    for (size_t i = 0; i < count; i++) {
-        assert_int_equal(nodes[i].status, GRN_OK);
-        grn_pool_free(&nodes[i].pool);
-    }
-    pthread_barrier_destroy(&all.barrier);
-    return nodes[count - 1].rows;
+    grn_error err;
+    size_t cells = settings.n_regulators * round_up(settings.list.n_genes, 16);
+    trial asked = {settings, as_nodes, GRN_NEW(pool, float, cells)};
+    assert_ok(threads_run(count, run_rank, &asked, &err));
+    return asked.scores;
 }
 
 static void nodes_and_sparse_storage_change_no_bit(void **state)
@@ -200,17 +137,17 @@ static void nodes_and_sparse_storage_change_no_bit(void **state)
         grn_expression data =
             awkward_data(&pool, (awkward_shape){shapes[s][0], shapes[s][1], 0.5, 0.03, true, s});
         grn_expression sparse = sparse_copy(&pool, &data);
-        grn_consensus_settings settings = {varying_genes(&pool, &data), .shrinkage = 0.8,
-                                           .isa = grn_isa_best()};
+        grn_consensus_settings settings = {varying_genes(&pool, &data), .shrinkage = 0.8};
         size_t n = settings.list.n_genes, stride = round_up(n, 16);
         settings.n_regulators = divide_up(n, shapes[s][2]);
-        const float *alone = scores_on(&pool, settings, 1);
+        const float *alone = scores_on(&pool, settings, 1, false);
         for (size_t at = 0; at < settings.n_regulators * stride; at++)
             assert_true(at / stride == at % stride || at % stride >= n ? alone[at] == 0
                                                                        : isnormal(alone[at]));
         settings.list.data = &sparse;
-        assert_memory_equal(scores_on(&pool, settings, 3 + s), alone,
-                            settings.n_regulators * stride * sizeof *alone);
+        for (int as_nodes = 0; as_nodes < 2; as_nodes++)
+            assert_memory_equal(scores_on(&pool, settings, 3 + (int)s, as_nodes), alone,
+                                settings.n_regulators * stride * sizeof *alone);
         grn_pool_free(&pool);
     }
 }

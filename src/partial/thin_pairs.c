@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "consensus/partial.h"
 #include "mi/mim.h"
+#include "partial/partial.h"
 
 grn_status grn_thin_pairs_start(grn_gene_list list, grn_pool *pool, grn_thin_pairs *thin,
                                 grn_error *err)

@@ -4,23 +4,25 @@
  * (1 - s) Z z / L. By samples, L L' = (1 - s) Z' Z + s I, and every gene's is sqrt(1 - s) z / L.
  * Once scaled, two given genes' vectors multiply to their partial correlation r (by genes, to -r),
  * and a given gene's and another's to r / sqrt(1 - r^2). */
-#include "consensus/partial.h"
+#include "partial/partial.h"
 
-#include <cblas.h>
-#include <f77blas.h>
 #include <math.h>
 #include <string.h>
 
-#include "consensus/unit_genes.h"
+#include "algebra/cholesky.h"
+#include "algebra/product.h"
 #include "core/format.h"
 #include "mi/mim.h"
+#include "partial/unit_genes.h"
+#include "run/progress.h"
+#include "run/store.h"
 
 typedef struct {
     grn_partial *fit;
-    const grn_workers *workers;
-    share mine; /* Of all genes. */
+    job *run;
+    span mine; /* Of all genes. */
     float shrinkage;
-    float *factor; /* [length][length]; the lower triangle. */
+    shared_block factor; /* [length][length]; the lower triangle. */
 } fitting;
 
 double grn_usual_shrinkage(size_t n_genes, size_t n_samples)
@@ -65,67 +67,81 @@ static grn_status start_vectors(const fitting *work, grn_gene_list list, grn_err
     grn_status status;
     grn_partial *fit = work->fit;
     unit_genes units = {0};
-    GRN_OR_CLEANUP(unit_genes_make(list, OF_VALUES, work->workers, &units, err));
-    GRN_OR_CLEANUP(allocate_floats(work->workers, list.n_genes * fit->length, "partial correlation",
-                                   &fit->vectors, err));
+    GRN_OR_CLEANUP(unit_genes_make(work->run, list, OF_VALUES, &units, err));
+    GRN_OR_CLEANUP(shared_alloc(&work->run->team, list.n_genes * fit->length * sizeof(float),
+                                "partial correlation", &fit->block, err));
+    fit->vectors = fit->block.data;
     if (fit->by_samples)
         for (size_t gene = work->mine.begin; gene < work->mine.end; gene++)
             unit_samples(&units, gene, 0, fit->length, fit->vectors + gene * fit->length);
     else
-        unit_correlate(&units, work->workers, work->mine, fit->length, fit->vectors, fit->length);
-    exchange_rows(work->workers, fit->vectors, fit->length, work->mine);
+        unit_correlate(work->run, &units, work->mine, fit->length, fit->vectors, fit->length);
+    exchange_rows(work->run, &fit->block, fit->length, work->mine);
 cleanup:
-    unit_genes_free(&units, work->workers);
+    unit_genes_free(&units);
     return status;
+}
+
+static void scale(float *values, size_t count, float factor)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] *= factor;
 }
 
 static void fill_shrunk_matrix(const fitting *work)
 {
     const grn_partial *fit = work->fit;
     size_t length = fit->length;
-    share mine = share_of(work->workers, length, PRODUCT_STRIP);
+    /* Rows grow longer down the triangle, so the later ranks get fewer. */
+    const team *ranks = &work->run->team;
+    span mine = {(size_t)((double)length * sqrt((double)ranks->rank / ranks->size)),
+                 (size_t)((double)length * sqrt((ranks->rank + 1.0) / ranks->size))};
     for (size_t row = mine.begin; row < mine.end; row += PRODUCT_STRIP) {
-        size_t height = size_min(PRODUCT_STRIP, length - row);
-        float *strip = work->factor + row * length;
+        size_t height = size_min(PRODUCT_STRIP, mine.end - row);
+        float *strip = (float *)work->factor.data + row * length;
         if (fit->by_samples)
-            cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)height, (int)(row + height),
-                        (int)fit->n_given, 1, fit->vectors + row, (int)length, fit->vectors,
-                        (int)length, 0, strip, (int)length);
+            grn_multiply(fit->isa, (grn_product){height, row + height, fit->n_given,
+                                                 .rows = {fit->vectors + row, length, true},
+                                                 .columns = {fit->vectors, length, true},
+                                                 .out = strip, .stride = length});
         else
             memcpy(strip, fit->vectors + row * length, height * length * sizeof *strip);
         for (size_t r = 0; r < height; r++) {
-            cblas_sscal((int)(row + r + 1), 1 - work->shrinkage, strip + r * length, 1);
+            scale(strip + r * length, row + r + 1, 1 - work->shrinkage);
             strip[r * length + row + r] += work->shrinkage;
         }
     }
-    exchange_rows(work->workers, work->factor, length, mine);
+    exchange_rows(work->run, &work->factor, length, mine);
 }
 
 static grn_status factorize(const fitting *work, grn_error *err)
 {
-    size_t length = work->fit->length;
-    bool is_first = work->workers->index == 0;
-    blasint side = (blasint)length, failure = 0;
-    char triangle = 'U'; /* Fortran sees the transpose. */
-    if (is_first)
-        BLASFUNC(spotrf)(&triangle, &side, work->factor, &side, &failure);
-    exchange_rows(work->workers, work->factor, length, (share){0, is_first ? length : 0});
     grn_status status = GRN_OK;
-    if (failure)
+    if (!grn_cholesky(work->run, &work->factor, work->fit->length))
         status = GRN_FAIL(err, GRN_ERR_INPUT,
                           "the genes are too collinear for a shrinkage of %g; raise --shrinkage",
                           (double)work->shrinkage);
-    return agree_on(work->workers, status, err);
+    return checkpoint_pause(work->run, status, err);
 }
 
-static void scale_vector(const fitting *work, bool is_given, float *vector)
+static double sum_of_squares(const float *values, size_t count)
+{
+    double sums[4] = {0};
+    for (size_t i = 0; i < count; i += 4)
+        for (size_t lane = 0; lane < 4; lane++)
+            sums[lane] += i + lane < count ? (double)values[i + lane] * values[i + lane] : 0;
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* The vector is yet to be multiplied by `factor`. */
+static void scale_vector(const fitting *work, bool is_given, double factor, float *vector)
 {
     const grn_partial *fit = work->fit;
-    double squares = cblas_dsdot((int)fit->length, vector, 1, vector, 1);
+    double squares = factor * factor * sum_of_squares(vector, fit->length);
     double square = fit->by_samples ? (is_given ? 1 - squares : 1 + squares)
                                     : (is_given ? squares : 1 - squares);
     /* Only rounding can take it below the shrinkage. */
-    cblas_sscal((int)fit->length, (float)(1 / sqrt(fmax(square, work->shrinkage))), vector, 1);
+    scale(vector, fit->length, (float)(factor / sqrt(fmax(square, work->shrinkage))));
 }
 
 static void solve_strip(const fitting *work, size_t row, size_t height)
@@ -139,40 +155,42 @@ static void solve_strip(const fitting *work, size_t row, size_t height)
     }
     /* What lies left of the ones stays zero. */
     size_t skipped = !fit->by_samples && row + height <= fit->n_given ? row : 0;
-    cblas_strsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)height,
-                (int)(length - skipped), fit->by_samples ? sqrtf(kept) : kept,
-                work->factor + skipped * (length + 1), (int)length, strip + skipped, (int)length);
+    grn_cholesky_divide(fit->isa, work->factor.data, length, skipped, strip, height);
     for (size_t r = 0; r < height; r++)
-        scale_vector(work, row + r < fit->n_given, strip + r * length);
+        scale_vector(work, row + r < fit->n_given, fit->by_samples ? sqrtf(kept) : kept,
+                     strip + r * length);
 }
 
-grn_status grn_partial_fit(grn_gene_list list, size_t n_given, double shrinkage,
-                           const grn_workers *workers, grn_partial *fit, grn_error *err)
+grn_status grn_partial_fit(job *run, grn_gene_list list, size_t n_given, double shrinkage,
+                           grn_partial *fit, grn_error *err)
 {
     grn_status status;
     size_t m = list.data->n_samples, length = size_min(n_given, m);
-    *fit = (grn_partial){.n_given = n_given, .length = length, .by_samples = m < n_given};
-    fitting work = {fit, workers, share_of(workers, list.n_genes, PRODUCT_STRIP), (float)shrinkage,
-                    NULL};
+    *fit = (grn_partial){
+        .n_given = n_given, .length = length, .by_samples = m < n_given, .isa = run->isa};
+    fitting work = {fit, run, share_of(run, list.n_genes, PRODUCT_STRIP),
+                    .shrinkage = (float)shrinkage};
     GRN_OR_CLEANUP(grn_partial_check(list, err));
     GRN_OR_CLEANUP(start_vectors(&work, list, err));
-    GRN_OR_CLEANUP(
-        allocate_floats(workers, length * length, "partial correlation", &work.factor, err));
+    GRN_OR_CLEANUP(shared_alloc(&run->team, length * length * sizeof(float), "partial correlation",
+                                &work.factor, err));
     fill_shrunk_matrix(&work);
     GRN_OR_CLEANUP(factorize(&work, err));
+    progress meter = progress_start(run, "conditioning");
     for (size_t row = work.mine.begin; row < work.mine.end; row += PRODUCT_STRIP) {
-        workers->advance(workers->state, "conditioning", share_done(work.mine, row));
+        progress_update(&meter, share_done(work.mine, row));
         solve_strip(&work, row, size_min(PRODUCT_STRIP, work.mine.end - row));
     }
-    exchange_rows(workers, fit->vectors, length, work.mine);
+    progress_end(&meter);
+    exchange_rows(run, &fit->block, length, work.mine);
 cleanup:
-    workers->release(workers->state, work.factor);
+    shared_free(&work.factor);
     return status;
 }
 
-void grn_partial_free(grn_partial *fit, const grn_workers *workers)
+void grn_partial_free(grn_partial *fit)
 {
-    workers->release(workers->state, fit->vectors);
+    shared_free(&fit->block);
     *fit = (grn_partial){0};
 }
 
@@ -182,10 +200,11 @@ void grn_partial_block(const grn_partial *fit, grn_tile block, float *out, size_
     /* By genes, a given gene's vector is zero before its own place. */
     size_t skipped = fit->by_samples ? 0 : block.row;
     size_t n_given = size_min(block.n_columns, fit->n_given - size_min(fit->n_given, block.column));
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)block.n_rows, (int)block.n_columns,
-                (int)(length - skipped), 1, fit->vectors + block.row * length + skipped,
-                (int)length, fit->vectors + block.column * length + skipped, (int)length, 0, out,
-                (int)stride);
+    grn_multiply(fit->isa,
+                 (grn_product){block.n_rows, block.n_columns, length - skipped,
+                               .rows = {fit->vectors + block.row * length + skipped, length},
+                               .columns = {fit->vectors + block.column * length + skipped, length},
+                               .out = out, .stride = stride});
     for (size_t r = 0; r < block.n_rows; r++) {
         float *row = out + r * stride;
         for (size_t c = 0; !fit->by_samples && c < n_given; c++)

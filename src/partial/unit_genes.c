@@ -1,10 +1,12 @@
-#include "consensus/unit_genes.h"
+#include "partial/unit_genes.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
+#include "algebra/product.h"
 #include "core/sort.h"
+#include "run/progress.h"
+#include "run/store.h"
 
 /* A record: what a zero in the data becomes, the evenness, and then each stored cell. */
 enum { ZERO, EVENNESS, CELLS };
@@ -72,8 +74,8 @@ static void encode(const unit_genes *units, unit_kind kind, size_t gene, double 
     store(cells_of(units->list, gene), kind == OF_RANKS ? ranks : values, m, record);
 }
 
-grn_status unit_genes_make(grn_gene_list list, unit_kind kind, const grn_workers *workers,
-                           unit_genes *units, grn_error *err)
+grn_status unit_genes_make(job *run, grn_gene_list list, unit_kind kind, unit_genes *units,
+                           grn_error *err)
 {
     size_t n = list.n_genes, m = list.data->n_samples;
     *units = (unit_genes){.list = list};
@@ -81,22 +83,22 @@ grn_status unit_genes_make(grn_gene_list list, unit_kind kind, const grn_workers
     units->chunk = GRN_NEW(&units->pool, float, (CHUNK_ROWS + CHUNK_COLUMNS) * CHUNK_STRIDE);
     double *values = GRN_NEW(&units->pool, double, 2 * m);
     grn_keyed *scratch = GRN_NEW(&units->pool, grn_keyed, 2 * m);
-    GRN_OR_RETURN(agree_on(workers, grn_pool_status(&units->pool, err), err));
+    GRN_OR_RETURN(checkpoint_pause(run, grn_pool_status(&units->pool, err), err));
     for (size_t gene = 0; gene < n; gene++)
         units->start[gene + 1] = units->start[gene] + CELLS + cells_of(list, gene).count;
-    GRN_OR_RETURN(
-        allocate_floats(workers, units->start[n], "the scaled data", &units->records, err));
-    share mine = share_of(workers, n, 1);
+    GRN_OR_RETURN(shared_alloc(&run->team, units->start[n] * sizeof(float), "the scaled data",
+                               &units->block, err));
+    units->records = units->block.data;
+    span mine = share_of(run, n, 1);
     for (size_t gene = mine.begin; gene < mine.end; gene++)
         encode(units, kind, gene, values, scratch);
-    exchange_rows(workers, units->records, 1,
-                  (share){units->start[mine.begin], units->start[mine.end]});
+    exchange_rows(run, &units->block, 1, (span){units->start[mine.begin], units->start[mine.end]});
     return GRN_OK;
 }
 
-void unit_genes_free(unit_genes *units, const grn_workers *workers)
+void unit_genes_free(unit_genes *units)
 {
-    workers->release(workers->state, units->records);
+    shared_free(&units->block);
     grn_pool_free(&units->pool);
     *units = (unit_genes){0};
 }
@@ -131,10 +133,9 @@ static void unpack(const unit_genes *units, size_t gene, size_t n_genes, size_t 
         unit_samples(units, gene + g, first, count, out + g * CHUNK_STRIDE);
 }
 
-/* Adds one chunk of samples to a block of rows. Each strip is a product of its own, since the
- * rounding of a product may depend on its shape. */
-static void add_chunk(const unit_genes *units, grn_tile block, size_t first, float *out,
-                      size_t stride)
+/* Adds one chunk of samples to a block of rows. */
+static void add_chunk(grn_isa isa, const unit_genes *units, grn_tile block, size_t first,
+                      float *out, size_t stride)
 {
     size_t count = size_min(CHUNK_SAMPLES, units->list.data->n_samples - first);
     float *rows = units->chunk, *columns = rows + CHUNK_ROWS * CHUNK_STRIDE;
@@ -142,21 +143,22 @@ static void add_chunk(const unit_genes *units, grn_tile block, size_t first, flo
     for (size_t column = 0; column < block.n_columns; column += CHUNK_COLUMNS) {
         size_t width = size_min(CHUNK_COLUMNS, block.n_columns - column);
         unpack(units, column, width, first, count, columns);
-        for (size_t r = 0; r < block.n_rows; r += PRODUCT_STRIP)
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans,
-                        (int)size_min(PRODUCT_STRIP, block.n_rows - r), (int)width, (int)count, 1,
-                        rows + r * CHUNK_STRIDE, CHUNK_STRIDE, columns, CHUNK_STRIDE,
-                        first ? 1.0F : 0.0F, out + (block.row + r) * stride + column, (int)stride);
+        grn_multiply(isa, (grn_product){block.n_rows, width, count, .rows = {rows, CHUNK_STRIDE},
+                                        .columns = {columns, CHUNK_STRIDE},
+                                        .out = out + block.row * stride + column, .stride = stride,
+                                        .mode = first ? GRN_PRODUCT_ADD : GRN_PRODUCT_SET});
     }
 }
 
-void unit_correlate(const unit_genes *units, const grn_workers *workers, share rows,
-                    size_t n_columns, float *out, size_t stride)
+void unit_correlate(const job *run, const unit_genes *units, span rows, size_t n_columns,
+                    float *out, size_t stride)
 {
+    progress meter = progress_start(run, "correlation");
     for (size_t row = rows.begin; row < rows.end; row += CHUNK_ROWS) {
-        workers->advance(workers->state, "correlation", share_done(rows, row));
+        progress_update(&meter, share_done(rows, row));
         grn_tile block = {row, size_min(CHUNK_ROWS, rows.end - row), 0, n_columns};
         for (size_t first = 0; first < units->list.data->n_samples; first += CHUNK_SAMPLES)
-            add_chunk(units, block, first, out, stride);
+            add_chunk(run->isa, units, block, first, out, stride);
     }
+    progress_end(&meter);
 }

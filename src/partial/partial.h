@@ -3,12 +3,12 @@
  *
  * Each gene becomes a vector, such that a pair's value follows from one dot product. The vectors
  * come from the genes-by-genes or the samples-by-samples matrix, whichever is smaller. */
-#ifndef CONSENSUS_PARTIAL_H
-#define CONSENSUS_PARTIAL_H
+#ifndef PARTIAL_PARTIAL_H
+#define PARTIAL_PARTIAL_H
 
-#include "consensus/workers.h"
 #include "core/tiling.h"
 #include "grapnel/expression.h"
+#include "partial/share.h"
 
 /* Some genes of a data set, which must all vary. A gene's place in the list is its row and column.
  */
@@ -26,22 +26,24 @@ typedef struct {
     size_t n_given; /* Pairs are conditioned on the others among this many first genes. */
     size_t length;
     bool by_samples;
+    grn_isa isa;
     float *vectors; /* [n_genes][length] */
+    shared_block block;
 } grn_partial;
 
 /* The shrinkage that suits this many genes and samples. */
 double grn_usual_shrinkage(size_t n_genes, size_t n_samples);
 /* Fails if there are too few samples, or too many of both genes and samples. */
 grn_status grn_partial_check(grn_gene_list list, grn_error *err);
-/* The most that grn_partial_fit takes from its workers. */
+/* The most that grn_partial_fit takes on a node. */
 double grn_partial_bytes(grn_gene_list list);
 /* The arithmetic operations that it takes to fit, and then to get this many rows. */
 double grn_partial_operations(grn_gene_list list, size_t n_given, size_t n_rows);
 
-/* `shrinkage` is above 0 and below 1. Release `fit`, even after a failure. */
-grn_status grn_partial_fit(grn_gene_list list, size_t n_given, double shrinkage,
-                           const grn_workers *workers, grn_partial *fit, grn_error *err);
-void grn_partial_free(grn_partial *fit, const grn_workers *workers);
+/* Collective. `shrinkage` is above 0 and below 1. Release `fit`, even after a failure. */
+grn_status grn_partial_fit(job *run, grn_gene_list list, size_t n_given, double shrinkage,
+                           grn_partial *fit, grn_error *err);
+void grn_partial_free(grn_partial *fit);
 
 /* Fills out[block.n_rows][stride]. The rows must be among the given genes. A gene has 0 with
  * itself. */
