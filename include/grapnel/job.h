@@ -7,6 +7,7 @@
 
 typedef enum {
     GRN_INT8,
+    GRN_INT32,
     GRN_INT64,
     GRN_FLOAT32,
     GRN_FLOAT64,
@@ -36,12 +37,24 @@ typedef struct {
     struct grn_store *store;
 } grn_context;
 
+typedef enum { GRN_RULE_REQUIRE, GRN_RULE_FORBID, GRN_RULE_WEIGH } grn_rule_kind;
+
+/* What is known of one edge. */
+typedef struct {
+    uint32_t parent, child;
+    grn_rule_kind kind;
+    double weight; /* For GRN_RULE_WEIGH: multiplies the prior of every network with the edge. */
+} grn_rule;
+
 /* All of it is borrowed. Start from {0}, since later releases may add to it. */
 typedef struct {
     const char *name; /* What messages call the data; may be NULL. */
     const grn_expression *data;
     const bool *is_regulator; /* By gene. NULL if any gene may regulate. */
     bool as_matrix;           /* Give regulators-by-genes matrices in place of a list of edges. */
+    const bool *is_forced;    /* [gene][sample]: an intervention set the value. NULL if none did. */
+    const grn_rule *rules;    /* For grn_sample, between genes. */
+    size_t n_rules;
 } grn_problem;
 
 /* The options of one command, as `grapnel COMMAND --help` lists them. */

@@ -1,154 +1,112 @@
-#include <math.h>
+#include <string.h>
 
-#include "bayes/exact.h"
-#include "bayes/guide.h"
-#include "bayes/posterior.h"
-#include "bayes/saving.h"
 #include "core/format.h"
+#include "grapnel/sample.h"
+#include "input/interventions.h"
 #include "job/resources.h"
-#include "run/store.h"
+#include "output/arrays.h"
+#include "results/rules.h"
+#include "run/result.h"
+#include "sample/settings.h"
 
 typedef struct {
-    sample_settings settings;
-    bayes_model model;
-    score_table scores;
-    ensemble chains;
-    course_outcome outcome;
-    saved_run saved;
-    posterior found;
+    input in;
+    grn_problem problem;
+    rule_list rules;
+    grn_result *found;
     output out, local_scores;
-    grn_pool pool;
-} sample_job;
+} sample_files;
 
-static void announce(job *run, const sample_job *work)
+static const char *join_parents(const grn_names *genes, const int32_t *parents, size_t most,
+                                char *joined)
 {
-    const sample_settings *settings = &work->settings;
-    const bayes_model *model = &work->model;
-    grn_note(&run->notes, "%s scores of %s families, with at most %zu %s each",
-             model->data.is_discrete ? "BDeu" : "BGe",
-             grn_describe_count((size_t)score_table_count(&model->space)).text,
-             model->space.max_parents, model->space.max_parents == 1 ? "parent" : "parents");
-    if (settings->sampler == SAMPLER_EXACT)
-        return;
-    size_t n_chains = settings->n_replicas * settings->n_rungs;
-    grn_note(&run->notes, "%zu %s of %zu %s, for %s%s iterations", settings->n_replicas,
-             settings->n_replicas == 1 ? "replica" : "replicas", settings->n_rungs,
-             settings->n_rungs == 1 ? "chain" : "chains",
-             settings->chooses_length ? "at most " : "",
-             grn_describe_count(settings->iterations).text);
-    if (n_chains < (size_t)run->team.size)
-        grn_warn(&run->notes, "only %zu of the %d ranks get a chain", n_chains, run->team.size);
+    char *end = joined;
+    *end = '\0';
+    for (size_t i = 0; i < most && parents[i] >= 0; i++)
+        end = stpcpy(stpcpy(end, i > 0 ? "," : ""), grn_names_at(genes, (size_t)parents[i]));
+    return joined;
 }
 
-/* Upper estimates: as if nothing were pruned and the run went on to its cap. */
-static void print_needs(const job *run, const sample_job *work)
+static grn_status write_local_scores(const grn_names *genes, const grn_result *found, output *out,
+                                     grn_error *err)
 {
-    const sample_settings *settings = &work->settings;
-    const grn_bayes_data *data = &work->model.data;
-    const grn_space *space = &work->model.space;
-    double families = score_table_count(space), cells = (double)(data->n * data->m);
-    double lists = 1 + (double)space->max_parents,
-           pairs = work->model.picks_candidates ? (double)(data->n * data->n) : 0;
-    double bytes =
-        families * (32 + lists * (24 + 10 * (double)(settings->n_rungs + (data->n_missing > 0)))) +
-        4 * pairs + 8 * cells +
-        run->team.node_size * (RANK_BASE_BYTES + grn_family_finder_bytes(space) + 8 * cells);
-    double per_family = data->is_discrete ? 1e-7 + 2e-10 * (double)data->m : 2e-7;
-    double seconds =
-        (families * per_family * (data->n_missing ? 7 : 1) + pairs * (double)data->m * 3e-9) /
-        run->team.size;
-    if (settings->sampler == SAMPLER_EXACT) {
-        bytes += grn_exact_bytes(data->n);
-        seconds += 5e-9 * pow(3, (double)data->n);
-    } else {
-        double chains_per_rank =
-            ceil((double)(settings->n_replicas * settings->n_rungs) / run->team.size);
-        bytes += 4.0 * GRN_MAX_BATCHES *
-                 (double)(settings->n_replicas * settings->n_cold_rungs * space->n * space->width);
-        seconds += chains_per_rank * settings_iteration_seconds(settings) *
-                   (double)(settings->iterations + settings->burn_in);
+    grn_status status;
+    grn_pool pool = {0};
+    const uint32_t *child = grn_result_find(found, "families/child")->data;
+    const grn_array *parents = grn_result_find(found, "families/parents");
+    const double *score = grn_result_find(found, "families/log_score")->data;
+    char separator = path_separator(out->path);
+    char *joined = GRN_NEW(&pool, char, genes->text_size + 1);
+    char *line = GRN_NEW(&pool, char, 2 * genes->text_size + 2 * GRN_NUMBER_WIDTH);
+    FILE *stream;
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(output_stream(out, &stream, err));
+    fprintf(stream, "child%cparents%clog_score\n", separator, separator);
+    for (size_t i = 0, most = parents->dims[1]; i < parents->dims[0]; i++) {
+        char *end = grn_format_field(line, grn_names_at(genes, child[i]), separator);
+        *end++ = separator;
+        end = grn_format_field(
+            end, join_parents(genes, (const int32_t *)parents->data + i * most, most, joined),
+            separator);
+        *end++ = separator;
+        end = grn_format_double(end, score[i]);
+        *end++ = '\n';
+        fwrite(line, 1, (size_t)(end - line), stream);
     }
-    print_resources(run, bytes, seconds);
+cleanup:
+    grn_pool_free(&pool);
+    return status;
 }
 
-static grn_status score_families(job *run, sample_job *work, grn_error *err)
+static grn_status write_files(job *run, sample_files *files, grn_error *err)
 {
-    job_phase(run, "score");
-    const grn_table *table = &work->scores.table;
-    if (work->model.data.n_missing > 0)
-        return guide_build(run, &work->model, &work->settings, &work->scores, err);
-    GRN_OR_RETURN(score_table_build(run, &work->model.space, &work->model.data, 1,
-                                    &work->settings.screen, &work->scores, err));
-    job_record_count(run, "families_scored", (int64_t)score_table_count(table->space));
-    job_record_count(run, "families_kept", (int64_t)table->n_families);
-    job_record_number(run, "pruning_bound", table->pruned);
-    if (table->pruned > 0)
-        grn_note(&run->notes, "kept %s families; pruning moves no probability by more than %.2g",
-                 grn_describe_count(table->n_families).text, table->pruned);
-    if (!run->options.local_scores)
-        return GRN_OK;
-    return team_agree(&run->team,
-                      job_is_root(run)
-                          ? score_table_write(&work->model, table, &work->local_scores, err)
-                          : GRN_OK,
-                      err);
+    bool has_scores = run->options.local_scores != NULL;
+    JOB_OR_RETURN(run, has_scores && job_is_root(run)
+                           ? write_local_scores(&files->in.data.genes, files->found,
+                                                &files->local_scores, err)
+                           : GRN_OK);
+    GRN_OR_RETURN(arrays_write(run, &files->problem, files->found, &files->out, err));
+    GRN_OR_RETURN(output_commit(run, &files->out, err));
+    return has_scores ? output_commit(run, &files->local_scores, err) : GRN_OK;
 }
 
-static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
-{
-    GRN_OR_RETURN(score_families(run, work, err));
-    if (work->settings.sampler == SAMPLER_EXACT)
-        return posterior_solve(run, &work->model, &work->scores.table, &work->found, &work->pool,
-                               err);
-    job_phase(run, "start");
-    GRN_OR_RETURN(ensemble_start(run, &work->settings, &work->scores, &work->chains, err));
-    GRN_OR_RETURN(course_run(&work->chains, work->saved, &work->outcome, err));
-    return posterior_from_run(&work->model, &work->chains, &work->outcome, &work->found,
-                              &work->pool, err);
-}
-
-static grn_status sample(job *run, sample_job *work, grn_error *err)
+static grn_status sample(job *run, sample_files *files, grn_error *err)
 {
     const options *given = &run->options;
-    GRN_OR_RETURN(settings_parse(run, &work->settings, err));
+    sample_settings checked; /* Bad usage is refused before any data is read. */
+    GRN_OR_RETURN(settings_parse(run, &checked, err));
     if (!given->dry_run)
-        GRN_OR_RETURN(output_begin(run, given->output, &work->out, err));
+        GRN_OR_RETURN(output_begin(run, given->output, &files->out, err));
     if (!given->dry_run && given->local_scores)
-        GRN_OR_RETURN(output_begin(run, given->local_scores, &work->local_scores, err));
-    GRN_OR_RETURN(model_load(run, &work->model, err));
-    if (!given->dry_run) {
-        GRN_OR_RETURN(checkpoint_begin(run, model_hash(&work->model), err));
-        GRN_OR_RETURN(saving_read(run, &work->pool, &work->saved, &work->settings.n_replicas, err));
-    }
-    GRN_OR_RETURN(settings_resolve(run, &work->model.data, &work->settings, err));
-    GRN_OR_RETURN(model_choose_space(run, &work->model, err));
-    GRN_OR_RETURN(score_table_check_size(run, &work->model.space, err));
-    announce(run, work);
+        GRN_OR_RETURN(output_begin(run, given->local_scores, &files->local_scores, err));
+    GRN_OR_RETURN(input_problem(run, given->operands[0], &files->in, &files->problem, err));
+    GRN_OR_RETURN(interventions_read(run, &files->in, &files->problem, err));
+    GRN_OR_RETURN(rules_read(run, &files->rules, &files->problem, err));
+    files->problem.as_matrix = given->output && path_is_hdf5(given->output);
+
+    grn_context context = job_context(run);
+    grn_status verdict = grn_sample(&context, &files->problem, given, &files->found, err);
+    if (!files->found)
+        return verdict;
     if (given->dry_run) {
-        print_needs(run, work);
+        print_resources(run, files->found->needs.bytes_per_node, files->found->needs.seconds);
         return GRN_OK;
     }
-
-    GRN_OR_RETURN(find_posterior(run, work, err));
-    grn_error verdict;
-    grn_status status = posterior_report(run, &work->found, &verdict);
-    GRN_OR_RETURN(posterior_write(run, &work->found, &work->out, err));
-    GRN_OR_RETURN(output_commit(run, &work->out, err));
-    if (given->local_scores)
-        GRN_OR_RETURN(output_commit(run, &work->local_scores, err));
-    return status == GRN_OK ? GRN_OK : GRN_FAIL(err, status, "%s", verdict.message);
+    grn_error why = *err;
+    GRN_OR_RETURN(write_files(run, files, err));
+    *err = why;
+    return verdict;
 }
 
 static grn_status run_sample(job *run, grn_error *err)
 {
-    sample_job work = {0};
-    grn_status status = sample(run, &work, err);
-    output_discard(&work.out);
-    output_discard(&work.local_scores);
-    grn_pool_free(&work.pool);
-    ensemble_free(&work.chains);
-    score_table_free(&work.scores);
-    model_free(&work.model);
+    sample_files files = {0};
+    grn_status status = sample(run, &files, err);
+    output_discard(&files.out);
+    output_discard(&files.local_scores);
+    grn_result_free(files.found);
+    rules_free(&files.rules);
+    input_free(&files.in);
     return status;
 }
 

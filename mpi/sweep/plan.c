@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bayes/settings.h"
 #include "network/network.h"
+#include "sample/settings.h"
 
 enum { LONGEST_NAME = 160 };
 

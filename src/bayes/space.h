@@ -10,6 +10,7 @@
 
 #include "core/pool.h"
 #include "core/random.h"
+#include "grapnel/job.h"
 
 enum { GRN_MAX_SLOTS = 64, GRN_NO_SLOT = GRN_MAX_SLOTS, GRN_MAX_PARENTS = 10 };
 #define GRN_NO_VARIABLE UINT32_MAX
@@ -36,13 +37,6 @@ static inline size_t grn_set_size(grn_set set)
 }
 
 typedef enum { GRN_PRIOR_FAIR, GRN_PRIOR_UNIFORM } grn_prior;
-typedef enum { GRN_RULE_REQUIRE, GRN_RULE_FORBID, GRN_RULE_WEIGH } grn_rule_kind;
-
-typedef struct {
-    uint32_t parent, child;
-    grn_rule_kind kind;
-    double weight; /* For GRN_RULE_WEIGH: multiplies the prior of every network with the edge. */
-} grn_rule;
 
 /* What is known beforehand. {0} knows nothing. */
 typedef struct {

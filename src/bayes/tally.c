@@ -105,6 +105,17 @@ grn_estimate grn_tally_estimate(const grn_tally *tally, size_t edge)
                           fmin(draws, mean * (1 - mean) / (error * error))};
 }
 
+static bool is_open(grn_estimate estimate)
+{
+    return fabs(estimate.probability - 0.5) < 0.45;
+}
+
+bool grn_is_settled(grn_estimate estimate, double tolerance)
+{
+    return estimate.error <= tolerance / GRN_ERRORS_IN_TOLERANCE && estimate.rhat <= GRN_MAX_RHAT &&
+           (!is_open(estimate) || estimate.ess >= GRN_MIN_ESS);
+}
+
 static bool is_notable(const grn_tally *tally, size_t edge, double tolerance)
 {
     for (size_t chain = 0; chain < tally->n_chains; chain++)
@@ -139,13 +150,10 @@ grn_verdict grn_tally_judge(const grn_tally *tally, double tolerance, double *va
         grn_estimate estimate = grn_tally_estimate(tally, edge);
         if (estimate.probability == 0)
             continue;
-        bool is_open = fabs(estimate.probability - 0.5) < 0.45;
-        bool is_settled = estimate.error <= tolerance / GRN_ERRORS_IN_TOLERANCE &&
-                          estimate.rhat <= GRN_MAX_RHAT &&
-                          (!is_open || estimate.ess >= GRN_MIN_ESS);
+        bool is_settled = grn_is_settled(estimate, tolerance);
         verdict.max_error = fmax(verdict.max_error, estimate.error);
         verdict.max_rhat = fmax(verdict.max_rhat, estimate.rhat);
-        verdict.min_ess = is_open ? fmin(verdict.min_ess, estimate.ess) : verdict.min_ess;
+        verdict.min_ess = is_open(estimate) ? fmin(verdict.min_ess, estimate.ess) : verdict.min_ess;
         size_t ends[] = {edge / tally->space->width, tally->space->variable[edge]};
         for (size_t i = 0; i < 2; i++)
             variance[ends[i]] = fmax(variance[ends[i]], estimate.error * estimate.error);

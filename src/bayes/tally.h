@@ -41,6 +41,8 @@ double grn_tally_chain_mean(const grn_tally *tally, size_t chain, size_t edge);
 #define GRN_MAX_RHAT 1.01
 #define GRN_MIN_ESS 400.0
 
+bool grn_is_settled(grn_estimate estimate, double tolerance);
+
 enum { GRN_WORST_EDGES = 5 };
 
 typedef struct {

@@ -7,7 +7,8 @@ size_t type_bytes(grn_type type)
 {
     static const size_t sizes[] = {[GRN_INT8] = sizeof(int8_t),   [GRN_INT64] = sizeof(int64_t),
                                    [GRN_FLOAT32] = sizeof(float), [GRN_FLOAT64] = sizeof(double),
-                                   [GRN_GENE] = sizeof(uint32_t), [GRN_TEXT] = sizeof(char *)};
+                                   [GRN_INT32] = sizeof(int32_t), [GRN_GENE] = sizeof(uint32_t),
+                                   [GRN_TEXT] = sizeof(char *)};
     return sizes[type];
 }
 

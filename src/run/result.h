@@ -40,10 +40,10 @@ size_t type_bytes(grn_type type);
  * calls, check result->pool. */
 void *result_add(grn_result *result, const char *name, grn_type type, size_t n_dims,
                  const size_t *dims);
-static inline void *result_add_column(grn_result *result, const char *name, grn_type type,
+static inline void *result_add_column(grn_result *made, const char *name, grn_type type,
                                       size_t count)
 {
-    return result_add(result, name, type, 1, &count);
+    return result_add(made, name, type, 1, &count);
 }
 
 /* Collective. `run` lasts as long as the result, and has its own copy of the options. */

@@ -1,13 +1,15 @@
 """A stopped `sample` goes on to the bits of an unbroken one, and score tables can be shared."""
 import os
+import tarfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support.interrupt import stop_at
-from support.posterior import assert_same_posterior, draw_gaussian, draw_levels, sample, write_pairs
-from support.program import refusal
+from support.posterior import (assert_same_posterior, draw_gaussian, draw_levels, read_posterior, sample,
+                               write_pairs)
+from support.program import grapnel, refusal
 from support.tables import write_expression
 
 
@@ -60,3 +62,18 @@ def test_a_cached_table_is_used_only_for_the_same_scores():
     assert "blocks are in" in sample(*args, "--seed", 2)["stderr"]
     for change in ["--prior", "uniform"], ["--ess", 2], ["--max-parents", 2], ["--prune", 0]:
         assert "blocks are in" not in sample(*args, *change)["stderr"]
+
+
+@pytest.mark.parametrize("case", ["values", "gaps"])
+def test_a_run_that_0_1_0_began_ends_as_0_1_0_ended_it(case):
+    """Each case holds a checkpoint and the unbroken run's result, both by that release."""
+    with tarfile.open(Path(__file__).parents[1] / "reference/format1/sample.tar.xz") as stored:
+        stored.extractall()
+    resumed = sample(f"{case}/data.tsv", "--kernel", "portable", "--tolerance", 0.05, "--thin", 500, "--resume",
+                     output=f"{case}/posterior.h5")
+    assert resumed["attrs"]["resumed_from"] > 0 and resumed["attrs"]["max_parents"] == 3
+    whole = read_posterior(f"{case}/whole.h5")
+    for name in whole.keys() - {"attrs", "notes", "warnings"}:
+        assert np.ravel(resumed[name]).tolist() == pytest.approx(np.ravel(whole[name]).tolist(), abs=1e-9), name
+    grapnel("export", f"{case}/whole.h5", "--format", "graphml", "-o", "old.graphml")
+    assert "<edge " in Path("old.graphml").read_text()

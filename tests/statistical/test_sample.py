@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from support.posterior import (draw_gaussian, draw_levels, edge_matrix, is_acyclic, sample,
-                               stored_networks)
+                               stored_networks, write_pairs)
 from support.program import grapnel, refusal
 from support.tables import read_edges, write_expression
 
@@ -89,6 +89,26 @@ def test_a_run_at_its_cap_says_so(levels):
     assert "NOT CONVERGED" in found["stderr"] and "G{} -> G{}".format(*worst) in found["stderr"]
     assert found["convergence/converged"] == 0 and found["convergence/iterations"] == 100
     assert "not settled" in sample(levels, "--iterations", 100)["stderr"]
+    accepted = sample(levels, "--max-iterations", 100, "--accept-unsettled")
+    assert (accepted["network"] == found["network"]).all() and not found["edges/settled"].all()
+    assert b"NOT CONVERGED" in found["warnings"][0] and found["warnings"][0] == accepted["warnings"][0]
+
+
+@pytest.mark.parametrize("args", [["--iterations", 300], ["--sampler", "exact"]])
+def test_a_sign_is_that_of_the_effect_beside_the_other_parents(args):
+    """G1 lowers G2, but goes with G0, which raises it by more."""
+    values = np.random.default_rng(1).normal(size=(4, 400))
+    values[1] += 2 * values[0]
+    values[2] += 4 * values[0] - values[1]
+    values[3] -= values[2] / 2
+    assert np.corrcoef(values)[1, 2] > 0.3
+    args = [write_expression("data.tsv", values), "--require", write_pairs("in.tsv", [("G0", "G2"), ("G1", "G2")]), *args]
+    found = sample(*args)
+    assert [found["sign"][edge] for edge in [(0, 2), (1, 2), (2, 3), (2, 0)]] == [1, -1, -1, 0]
+    assert (found["sign"][found["edges/source"], found["edges/target"]] == found["edges/sign"]).all()
+    grapnel("sample", *args, "-o", "edges.tsv")
+    for row in read_edges("edges.tsv"):
+        assert int(row["sign"]) == found["sign"][int(row["source"][1]), int(row["target"][1])] != 0
 
 
 def test_trapped_replicas_do_not_pass_for_converged():

@@ -70,7 +70,7 @@ def test_the_order_target_differs_from_the_posterior():
     ({"require": ["G1 G1"]}, [], "cycle: G1 -> G1"),
     ({"require": ["G0 G1"], "forbid": ["G0 G1"]}, [], "G0 -> G1 is both required and forbidden"),
     ({"require": ["G0 G1", "G2 G1"]}, ["--max-parents", 1], "G1 has 2 required parents"),
-    ({"require": ["G0 G9"]}, [], "G9 is constant or not in the data"),
+    ({"require": ["G0 G9"]}, [], "G9 is not in the data"),
     ({"require": ["G0 G1"], "regulators": ["G2"]}, [], "G0 is not one of the regulators"),
     ({"forbid": ["X Y"]}, [], "none of its genes"),
     ({"edge-prior": ["G0 G1 -2"]}, [], "at least 0"),

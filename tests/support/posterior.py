@@ -83,4 +83,4 @@ def write_interventions(forced):
 def assert_same_posterior(found, other):
     assert found.keys() == other.keys()
     for name in found.keys() - {"attrs", "stderr", "warnings", "notes"}:
-        assert np.array_equal(found[name], other[name]), name
+        np.testing.assert_array_equal(found[name], other[name], name)

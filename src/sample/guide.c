@@ -1,4 +1,4 @@
-#include "bayes/guide.h"
+#include "sample/guide.h"
 
 enum { PILOT_ROUNDS = 3, PILOT_ITERATIONS = 60, FILLINGS = 4, ITERATIONS_APART = 10 };
 

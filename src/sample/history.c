@@ -1,4 +1,4 @@
-#include "bayes/history.h"
+#include "sample/history.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Evenly spaced snapshots of the cold chains, in bounded memory: a full history drops every other
  * entry and goes on at twice the stride. Each rank writes the chains that it holds at the time. */
-#ifndef BAYES_HISTORY_H
-#define BAYES_HISTORY_H
+#ifndef SAMPLE_HISTORY_H
+#define SAMPLE_HISTORY_H
 
 #include "core/pool.h"
 #include "run/team.h"

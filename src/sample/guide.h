@@ -1,10 +1,10 @@
 /* The score table for data with missing cells. It only guides proposals, but the closer it is to
  * the scores of likely fillings, the more of them are accepted. */
-#ifndef BAYES_GUIDE_H
-#define BAYES_GUIDE_H
+#ifndef SAMPLE_GUIDE_H
+#define SAMPLE_GUIDE_H
 
-#include "bayes/score_table.h"
-#include "bayes/settings.h"
+#include "sample/score_table.h"
+#include "sample/settings.h"
 
 /* Collective. Averages the scores of a few fillings that a short pilot chain finds. */
 grn_status guide_build(job *run, const bayes_model *model, const sample_settings *settings,

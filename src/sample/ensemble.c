@@ -1,4 +1,4 @@
-#include "bayes/ensemble.h"
+#include "sample/ensemble.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,14 +1,14 @@
-#include "bayes/screening.h"
+#include "sample/screening.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "bayes/candidates.h"
-#include "bayes/settings.h"
 #include "core/format.h"
 #include "core/sizes.h"
 #include "infer/estimate.h"
 #include "run/progress.h"
+#include "sample/settings.h"
 
 /* The most families that are all scored unasked. Pruning leaves few discrete ones. */
 #define ALL_DISCRETE 1e8
@@ -89,7 +89,7 @@ static grn_status compute_mi(job *run, const bayes_model *model, estimate *mi, p
                              grn_error *err)
 {
     const grn_bayes_data *data = &model->data;
-    gene_set genes = {.names = &model->in.data.genes,
+    gene_set genes = {.names = &model->problem.data->genes,
                       .size = data->n,
                       .n_regulators = data->n,
                       .gene_at = data->gene,
@@ -98,10 +98,10 @@ static grn_status compute_mi(job *run, const bayes_model *model, estimate *mi, p
     /* The estimator sees what the score sees: linear dependence, or that between levels. */
     grn_mim_settings settings = {
         .estimator = data->is_discrete ? GRN_ESTIMATOR_MM : GRN_ESTIMATOR_PEARSON,
-        .disc = model->in.data.is_levels ? GRN_DISC_NONE : GRN_DISC_EQUALFREQ,
+        .disc = model->problem.data->is_levels ? GRN_DISC_NONE : GRN_DISC_EQUALFREQ,
         .bins = data->is_discrete ? grn_bayes_data_most_levels(data) : 0,
         .isa = run->isa};
-    GRN_OR_RETURN(estimate_plan(run, &model->in.data, &genes, &settings, mi, err));
+    GRN_OR_RETURN(estimate_plan(run, model->problem.data, &genes, &settings, mi, err));
     GRN_OR_RETURN(estimate_encode(run, mi, err));
     GRN_OR_RETURN(estimate_even_out(run, mi, err));
     tile_source source = estimate_source(mi);

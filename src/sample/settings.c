@@ -1,4 +1,4 @@
-#include "bayes/settings.h"
+#include "sample/settings.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -216,8 +216,8 @@ static grn_status allow_for_missing(job *run, const grn_bayes_data *data, sample
     if (settings->sampler != SAMPLER_MCMCMC && settings->sampler != SAMPLER_STRUCTURE)
         return GRN_FAIL(
             err, GRN_ERR_INPUT,
-            "%s has %zu missing cells, which only --sampler mcmcmc and structure can sample",
-            run->options.operands[0], data->n_missing);
+            "the data has %zu missing cells, which only --sampler mcmcmc and structure can sample",
+            data->n_missing);
     if (run->options.local_scores)
         return GRN_FAIL(err, GRN_ERR_USAGE,
                         "--local-scores cannot act: with missing cells a family has no one score");

@@ -1,10 +1,10 @@
 /* Takes an ensemble through burn-in and sampling, and decides when each is over. No decision looks
  * at a clock or at the number of ranks. */
-#ifndef BAYES_COURSE_H
-#define BAYES_COURSE_H
+#ifndef SAMPLE_COURSE_H
+#define SAMPLE_COURSE_H
 
-#include "bayes/ensemble.h"
 #include "bayes/tally.h"
+#include "sample/ensemble.h"
 
 /* Where a run stands. It goes a leg at a time: a stage of burn-in, or a batch. Plain data. */
 typedef struct {

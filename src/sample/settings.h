@@ -1,11 +1,11 @@
 /* The options of `sample`, checked and with their defaults worked out. Nothing here communicates,
  * and every rank comes to the same answers. */
-#ifndef BAYES_SETTINGS_H
-#define BAYES_SETTINGS_H
+#ifndef SAMPLE_SETTINGS_H
+#define SAMPLE_SETTINGS_H
 
 #include "bayes/chain.h"
 #include "bayes/ladder.h"
-#include "job/job.h"
+#include "run/job.h"
 
 /* In the order of the option's choices. */
 typedef enum {

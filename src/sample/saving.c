@@ -1,7 +1,7 @@
 /* One walk over the state measures, writes or reads the image. To write it, each rank fills in its
  * own parts of a zeroed copy, and the copies are added word by word. The counts and histories are
  * far larger than the rest. They come last, and only rank 0 holds that end of the image. */
-#include "bayes/saving.h"
+#include "sample/saving.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
-#include "bayes/course.h"
+#include "sample/course.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "bayes/saving.h"
 #include "core/sizes.h"
 #include "run/progress.h"
 #include "run/store.h"
+#include "sample/saving.h"
 
 /* About how long a chain runs before the ranks look up to see whether a checkpoint is due. */
 #define PIECE_SECONDS 0.1

@@ -1,8 +1,8 @@
 /* A run's checkpoint: one image of all its state, which any number of ranks can take up. */
-#ifndef BAYES_SAVING_H
-#define BAYES_SAVING_H
+#ifndef SAMPLE_SAVING_H
+#define SAMPLE_SAVING_H
 
-#include "bayes/course.h"
+#include "sample/course.h"
 
 /* Collective. With --resume, gives every rank the image, in `pool`, and its number of replicas,
  * which may have followed from another rank count. Without an image that is 0. */

@@ -1,22 +1,42 @@
-#include "bayes/posterior.h"
+#include "sample/posterior.h"
 
 #include <math.h>
 #include <stdio.h>
 
 #include "bayes/exact.h"
 #include "core/format.h"
+#include "sample/signs.h"
 
 /* Above this share of families at --max-parents, the limit is likely to shape the result. */
 #define CROWDED 0.2
 #define POOR_SWAP_RATE 0.02
 
-static grn_status solve(const grn_table *table, posterior *found, grn_pool *pool, grn_error *err)
+/* Collective. */
+static grn_status make_room(job *run, posterior *found, grn_pool *pool, grn_error *err)
 {
-    size_t n_edges = table->space->n * table->space->width;
+    const grn_space *space = &found->model->space;
+    found->estimate = GRN_NEW(pool, grn_estimate, space->n * space->width);
+    found->sign = GRN_NEW(pool, int8_t, space->n * space->width);
+    found->best = GRN_NEW(pool, grn_set, space->n);
+    return team_agree(&run->team, grn_pool_status(pool, err), err);
+}
+
+/* Collective. Signs rank 0's estimates, and gives both to the others. */
+static grn_status share_edges(job *run, const posterior *found, grn_error *err)
+{
+    size_t n_edges = found->model->space.n * found->model->space.width;
+    JOB_OR_RETURN(run, job_is_root(run) ? signs_find(found, err) : GRN_OK);
+    team_broadcast(&run->team, found->estimate, n_edges * sizeof *found->estimate, 0);
+    team_broadcast(&run->team, found->sign, n_edges, 0);
+    return GRN_OK;
+}
+
+static grn_status solve(posterior *found, grn_pool *pool, grn_error *err)
+{
+    const grn_space *space = found->table->space;
     grn_exact exact;
-    found->estimate = GRN_NEW(pool, grn_estimate, n_edges);
-    GRN_OR_RETURN(grn_exact_solve(&exact, table, pool, err));
-    for (size_t edge = 0; edge < n_edges; edge++)
+    GRN_OR_RETURN(grn_exact_solve(&exact, found->table, pool, err));
+    for (size_t edge = 0; edge < space->n * space->width; edge++)
         found->estimate[edge].probability = exact.probability[edge];
     found->best = exact.best;
     found->best_score = exact.best_score;
@@ -27,9 +47,12 @@ static grn_status solve(const grn_table *table, posterior *found, grn_pool *pool
 grn_status posterior_solve(job *run, const bayes_model *model, const grn_table *table,
                            posterior *found, grn_pool *pool, grn_error *err)
 {
-    *found = (posterior){.model = model};
+    static const history none;
+    *found = (posterior){.model = model, .table = table, .networks = &none};
     job_phase(run, "solve");
-    return team_agree(&run->team, job_is_root(run) ? solve(table, found, pool, err) : GRN_OK, err);
+    GRN_OR_RETURN(make_room(run, found, pool, err));
+    JOB_OR_RETURN(run, job_is_root(run) ? solve(found, pool, err) : GRN_OK);
+    return share_edges(run, found, err);
 }
 
 static double share_at_max_parents(const grn_space *space, const history *networks)
@@ -48,19 +71,18 @@ grn_status posterior_from_run(const bayes_model *model, const ensemble *chains,
                               const course_outcome *outcome, posterior *found, grn_pool *pool,
                               grn_error *err)
 {
-    size_t n_edges = job_is_root(chains->run) ? outcome->tally.n_edges : 0;
     *found =
         (posterior){.model = model,
+                    .table = &chains->scores->table,
                     .chains = chains,
                     .outcome = outcome,
-                    .estimate = GRN_NEW(pool, grn_estimate, n_edges),
-                    .best = GRN_NEW(pool, grn_set, model->space.n),
+                    .networks = &chains->networks,
                     .share_at_max_parents = share_at_max_parents(&model->space, &chains->networks)};
-    JOB_OR_RETURN(chains->run, grn_pool_status(pool, err));
+    GRN_OR_RETURN(make_room(chains->run, found, pool, err));
     found->best_score = ensemble_best(chains, found->best);
-    for (size_t edge = 0; edge < n_edges; edge++)
+    for (size_t edge = 0; edge < outcome->tally.n_edges && job_is_root(chains->run); edge++)
         found->estimate[edge] = grn_tally_estimate(&outcome->tally, edge);
-    return GRN_OK;
+    return share_edges(chains->run, found, err);
 }
 
 static void report_swaps(job *run, const posterior *found)
@@ -117,10 +139,14 @@ static grn_status report_convergence(job *run, const posterior *found, grn_error
         grn_warn(&run->notes, "%s", unsettled);
         return GRN_OK;
     }
+    grn_warn(&run->notes, "NOT CONVERGED at the cap of %s iterations: %s", iterations.text,
+             unsettled);
+    if (run->options.accept_unsettled)
+        return GRN_OK;
     return GRN_FAIL(err, GRN_NOT_CONVERGED,
-                    "NOT CONVERGED at the cap of %s iterations: %s. The results were written, with "
-                    "each edge's error. More ranks or a higher --max-iterations would settle more",
-                    iterations.text, unsettled);
+                    "the result is whole, with each edge's error, but not settled. More --replicas "
+                    "or a higher --max-iterations would settle more; --accept-unsettled takes it "
+                    "as it is");
 }
 
 grn_status posterior_report(job *run, const posterior *found, grn_error *err)

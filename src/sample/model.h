@@ -1,30 +1,29 @@
-/* From the user's files to the data and the space of networks. Every rank holds the same model. */
-#ifndef BAYES_MODEL_H
-#define BAYES_MODEL_H
+/* From a problem to the data and the space of networks. Every rank holds the same model. */
+#ifndef SAMPLE_MODEL_H
+#define SAMPLE_MODEL_H
 
 #include "bayes/data.h"
 #include "bayes/space.h"
-#include "input/input.h"
+#include "run/job.h"
 
 /* Start from {0}. */
 typedef struct {
-    input in;
+    grn_problem problem; /* It always has a name. */
     grn_bayes_data data;
     const char **name;     /* By variable. */
     uint32_t *variable_of; /* By gene; GRN_NO_VARIABLE for a constant one. */
     bool *is_regulator;    /* By gene. */
     grn_space_plan plan;
-    size_t rule_capacity;
     bool picks_candidates;
     grn_space space;
     grn_pool pool;
 } bayes_model;
 
-/* Collective. Reads everything that the options name. */
-grn_status model_load(job *run, bayes_model *model, grn_error *err);
+/* Collective. What is known must not contradict itself. */
+grn_status model_load(job *run, const grn_problem *problem, bayes_model *model, grn_error *err);
 /* Collective. Makes the space, choosing candidate parents if it has to. */
 grn_status model_choose_space(job *run, bayes_model *model, grn_error *err);
-/* Collective. Safe after a failure. */
+/* Safe after a failure. */
 void model_free(bayes_model *model);
 
 /* Hashes of all that the scores take from the data, and of the whole model before its space. Not

@@ -1,10 +1,9 @@
-#include "bayes/score_table.h"
+#include "sample/score_table.h"
 
 #include <string.h>
 #include <xxhash.h>
 
 #include "core/format.h"
-#include "job/resources.h"
 #include "run/stage.h"
 
 #define MOST_FAMILIES 1e10 /* About an hour's work for one core. */
@@ -231,46 +230,4 @@ void score_table_free(score_table *scores)
     shared_free(&scores->weights);
     shared_free(&scores->shelves);
     grn_pool_free(&scores->pool);
-}
-
-static char *join_parents(const bayes_model *model, size_t child, grn_set parents, char *joined)
-{
-    char *end = joined;
-    for (*end = '\0'; parents; parents &= parents - 1) {
-        end = stpcpy(end, end > joined ? "," : "");
-        end = stpcpy(end,
-                     model->name[grn_space_variable(&model->space, child, grn_set_first(parents))]);
-    }
-    return joined;
-}
-
-grn_status score_table_write(const bayes_model *model, const grn_table *table, output *out,
-                             grn_error *err)
-{
-    grn_status status;
-    grn_pool pool = {0};
-    char separator = path_separator(out->path);
-    size_t all_names = model->in.data.genes.text_size;
-    char *joined = GRN_NEW(&pool, char, all_names + 1);
-    char *line = GRN_NEW(&pool, char, 2 * all_names + 2 * GRN_NUMBER_WIDTH);
-    FILE *stream;
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(output_stream(out, &stream, err));
-    fprintf(stream, "child%cparents%clog_score\n", separator, separator);
-    for (size_t child = 0; child < model->space.n; child++) {
-        grn_family family;
-        for (size_t cursor = 0; grn_table_next(table, child, &cursor, &family);) {
-            char *end = grn_format_field(line, model->name[child], separator);
-            *end++ = separator;
-            end = grn_format_field(end, join_parents(model, child, family.set, joined), separator);
-            *end++ = separator;
-            end = grn_format_double(end, family.score -
-                                             grn_space_log_prior(&model->space, child, family.set));
-            *end++ = '\n';
-            fwrite(line, 1, (size_t)(end - line), stream);
-        }
-    }
-cleanup:
-    grn_pool_free(&pool);
-    return status;
 }

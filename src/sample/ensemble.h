@@ -2,12 +2,12 @@
  *
  * A "cold chain" is a rung at temperature 1 of one replica, whichever chain is on it. All that is
  * counted is a whole number, so the ranks' shares add up to the same bits however they are cut. */
-#ifndef BAYES_ENSEMBLE_H
-#define BAYES_ENSEMBLE_H
+#ifndef SAMPLE_ENSEMBLE_H
+#define SAMPLE_ENSEMBLE_H
 
-#include "bayes/history.h"
-#include "bayes/score_table.h"
-#include "bayes/settings.h"
+#include "sample/history.h"
+#include "sample/score_table.h"
+#include "sample/settings.h"
 
 /* Scores are summed in these units. */
 #define SCORE_UNIT 16.0

@@ -1,8 +1,8 @@
 /* Decides whether every family can be scored, and if not, picks each gene's candidate parents. */
-#ifndef BAYES_SCREENING_H
-#define BAYES_SCREENING_H
+#ifndef SAMPLE_SCREENING_H
+#define SAMPLE_SCREENING_H
 
-#include "bayes/model.h"
+#include "sample/model.h"
 
 /* Sets model->plan.n_candidates and model->picks_candidates, and announces and records the choice.
  * Every rank comes to the same answer; nothing communicates. */

@@ -1,10 +1,10 @@
 /* The score table and its weights: computed by all ranks together, and held once per node. */
-#ifndef BAYES_SCORE_TABLE_H
-#define BAYES_SCORE_TABLE_H
+#ifndef SAMPLE_SCORE_TABLE_H
+#define SAMPLE_SCORE_TABLE_H
 
-#include "bayes/model.h"
 #include "bayes/table.h"
-#include "output/output.h"
+#include "run/shared.h"
+#include "sample/model.h"
 
 /* Start from {0}. */
 typedef struct {
@@ -30,9 +30,5 @@ void score_table_fill_heats(const job *run, const score_table *scores, const grn
                             size_t count);
 /* Collective. Safe after a failure. */
 void score_table_free(score_table *scores);
-
-/* Rank 0 only. Lists each family's log marginal likelihood. */
-grn_status score_table_write(const bayes_model *model, const grn_table *table, output *out,
-                             grn_error *err);
 
 #endif
