@@ -25,7 +25,8 @@ typedef struct {
 /* In the order of --help. */
 #define COMMANDS(X)                                                                                \
     X(prepare)                                                                                     \
-    X(mim) X(infer) X(sample) X(validate) X(export) X(plot) X(report) X(simulate) X(run) X(info)
+    X(mim)                                                                                         \
+    X(infer) X(sample) X(query) X(validate) X(export) X(plot) X(report) X(simulate) X(run) X(info)
 
 #define DECLARE_COMMAND(name) extern const command command_##name;
 COMMANDS(DECLARE_COMMAND)

@@ -62,6 +62,14 @@ static grn_status mark_named(const network *net, const char *names, bool *is_nam
     return status;
 }
 
+grn_status cut_named_genes(network *net, const char *names, const bool **is_named, grn_error *err)
+{
+    bool *marks = names ? GRN_NEW(&net->pool, bool, net->genes.count) : NULL;
+    *is_named = marks;
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
+    return names ? mark_named(net, names, marks, err) : GRN_OK;
+}
+
 grn_status cut_selection(job *run, network *net, size_t usual_top, grn_selection *selection,
                          grn_error *err)
 {
@@ -69,12 +77,7 @@ grn_status cut_selection(job *run, network *net, size_t usual_top, grn_selection
     *selection = selection_of(values, usual_top);
     selection->per_regulator = (size_t)values->per_regulator;
     selection->min_targets = (size_t)values->min_targets;
-    if (!values->export_around)
-        return GRN_OK;
-    bool *is_named = GRN_NEW(&net->pool, bool, net->genes.count);
-    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
-    selection->touching = is_named;
-    return mark_named(net, values->export_around, is_named, err);
+    return cut_named_genes(net, values->export_around, &selection->touching, err);
 }
 
 void cut_to_regulons(job *run, const network *net, grn_selection *selection)

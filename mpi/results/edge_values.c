@@ -116,21 +116,12 @@ static grn_status settle_by_first_rule(network *net, stored_array *settled, grn_
 
 static grn_status from_verdicts(network *net, request *wanted, grn_error *err)
 {
-    stored_array source, target, settled;
-    GRN_OR_RETURN(stored_numbers(net, "edges/source", 1, &source, err));
-    GRN_OR_RETURN(stored_numbers(net, "edges/target", 1, &target, err));
+    stored_array settled;
+    grn_links links;
     GRN_OR_RETURN(stored_numbers(net, "edges/settled", 1, &settled, err));
-    if (settled.n_rows == 0)
+    if (!settled.values)
         GRN_OR_RETURN(settle_by_first_rule(net, &settled, err));
-    grn_links links = {.items = GRN_NEW(&wanted->pool, grn_link, source.n_rows)};
-    GRN_OR_RETURN(grn_pool_status(&wanted->pool, err));
-    double n = (double)net->genes.count;
-    for (size_t i = 0; i < source.n_rows && i < target.n_rows && i < settled.n_rows; i++) {
-        double from = source.values[i], to = target.values[i];
-        if (from >= 0 && from < n && to >= 0 && to < n)
-            links.items[links.count++] = (grn_link){
-                .source = (uint32_t)from, .target = (uint32_t)to, .score = settled.values[i]};
-    }
+    GRN_OR_RETURN(stored_links(net, &settled, &links, err));
     return from_links(&links, NULL, 0, wanted, err);
 }
 

@@ -27,22 +27,52 @@ static grn_status naming_the_file(const network *net, grn_status status, grn_err
     return status;
 }
 
-grn_status stored_numbers(network *net, const char *name, int n_dims, stored_array *array,
-                          grn_error *err)
+grn_status stored_as(network *net, const char *name, int n_dims, hid_t type, stored_items *array,
+                     grn_error *err)
 {
-    *array = (stored_array){0};
+    *array = (stored_items){0};
     if (!holds(net, name))
         return GRN_OK;
     grn_status status;
     h5_array stored;
     GRN_OR_CLEANUP(h5_array_open(net->file, name, n_dims, &stored, err));
-    double *values = GRN_NEW(&net->pool, double, stored.n_rows *stored.n_columns);
+    void *items = grn_pool_alloc(&net->pool, stored.n_rows * stored.n_columns, H5Tget_size(type));
     GRN_OR_CLEANUP(grn_pool_status(&net->pool, err));
-    GRN_OR_CLEANUP(h5_array_read(&stored, 0, stored.n_rows, H5T_NATIVE_DOUBLE, values, err));
-    *array = (stored_array){stored.n_rows, stored.n_columns, values};
+    GRN_OR_CLEANUP(h5_array_read(&stored, 0, stored.n_rows, type, items, err));
+    *array = (stored_items){stored.n_rows, stored.n_columns, items};
 cleanup:
     h5_array_close(&stored);
     return naming_the_file(net, status, err);
+}
+
+grn_status stored_numbers(network *net, const char *name, int n_dims, stored_array *array,
+                          grn_error *err)
+{
+    stored_items read;
+    grn_status status = stored_as(net, name, n_dims, H5T_NATIVE_DOUBLE, &read, err);
+    *array = (stored_array){read.n_rows, read.n_columns, read.items};
+    return status;
+}
+
+grn_status stored_links(network *net, const stored_array *scores, grn_links *links, grn_error *err)
+{
+    stored_array source, target;
+    GRN_OR_RETURN(stored_numbers(net, "edges/source", 1, &source, err));
+    GRN_OR_RETURN(stored_numbers(net, "edges/target", 1, &target, err));
+    *links = (grn_links){.items = GRN_NEW(&net->pool, grn_link, scores->n_rows)};
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
+    double n = (double)net->genes.count;
+    if (!source.values || source.n_rows != scores->n_rows || target.n_rows != scores->n_rows)
+        return naming_the_file(net, damaged("edges", err), err);
+    for (; links->count < scores->n_rows; links->count++) {
+        double from = source.values[links->count], to = target.values[links->count];
+        if (!(from >= 0 && from < n && to >= 0 && to < n))
+            return naming_the_file(net, damaged("edges", err), err);
+        links->items[links->count] = (grn_link){.source = (uint32_t)from,
+                                                .target = (uint32_t)to,
+                                                .score = scores->values[links->count]};
+    }
+    return GRN_OK;
 }
 
 grn_status stored_names(const network *net, const char *name, grn_names *names, grn_error *err)

@@ -13,7 +13,7 @@ typedef struct {
 /* The default is first. Ends with a NULL command. */
 extern const sweep_command sweep_commands[];
 enum {
-    SWEPT_COMMANDS = ANY_COMMAND & ~(RUN | INFO),
+    SWEPT_COMMANDS = ANY_COMMAND & ~(RUN | INFO | QUERY),
     JUDGED_COMMANDS = MIM | INFER | SAMPLE /* Their results are scored against the truth. */
 };
 

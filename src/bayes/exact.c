@@ -5,28 +5,7 @@
  * Running that backwards gives the derivative of the whole sum by each A(v, U), and so the
  * probability that v's non-descendants are just U. Every H(S) is held relative to the best DAG on
  * S, and no term exceeds the sum it belongs to, so nothing underflows and little cancels. */
-#include "bayes/exact.h"
-
-#include "kernels/wide.h"
-
-typedef struct {
-    const grn_table *table;
-    size_t n, all;
-    double *inside; /* [v][U without v]: log A(v, U), or the best score inside U. */
-    double *share;  /* [v][U without v]: the probability that v's non-descendants are U. */
-    double *forward, *backward;
-    int64_t *unit; /* forward[S] is in units of 2^unit[S]. */
-    /* For each subset T of the variables outside one U: */
-    uint32_t *joined; /* U with T */
-    double *product;  /* and the signed product of A(v, U) over T. */
-    int64_t *exponent;
-} solver;
-
-static size_t entry(const solver *s, size_t v, size_t set)
-{
-    size_t low = grn_set_of(v) - 1;
-    return v << (s->n - 1) | (set & low) | (set >> 1 & ~low);
-}
+#include "bayes/exact_solver.h"
 
 static double larger(double a, double b)
 {
@@ -89,8 +68,7 @@ static void find_best(solver *s, grn_exact *exact)
     }
 }
 
-/* Fills the subsets outside `set`, and returns their number. */
-static size_t expand(solver *s, size_t set)
+size_t grn_exact_expand(solver *s, size_t set)
 {
     size_t count = 1;
     uint32_t *restrict joined = s->joined;
@@ -111,24 +89,19 @@ static size_t expand(solver *s, size_t set)
     return count;
 }
 
-static double term(const solver *s, size_t i)
-{
-    return s->product[i] * grn_power_of_two(s->exponent[i] - s->unit[s->joined[i]]);
-}
-
 static void run_forward(solver *s)
 {
     s->forward[0] = 1;
     for (size_t set = 0; set < s->all; set++) {
         double own = s->forward[set];
-        for (size_t i = 1, count = own > 0 ? expand(s, set) : 0; i < count; i++)
+        for (size_t i = 1, count = own > 0 ? grn_exact_expand(s, set) : 0; i < count; i++)
             s->forward[s->joined[i]] += own * term(s, i);
     }
 }
 
 static void step_backward(solver *s, size_t set)
 {
-    size_t count = expand(s, set);
+    size_t count = grn_exact_expand(s, set);
     double *sums = s->product;
     sums[0] = 0;
     for (size_t i = 1; i < count; i++)
@@ -158,8 +131,7 @@ static void add_edges(solver *s, size_t v, grn_exact *exact)
                     share[i] += share[i + bit] * exp(inside[i] - inside[i + bit]);
     grn_family family;
     for (size_t cursor = 0; grn_table_next(s->table, v, &cursor, &family);) {
-        size_t at = entry(s, v, family.set);
-        double probability = larger(0, s->share[at] * exp(family.score - s->inside[at]));
+        double probability = family_probability(s, v, family);
         for (grn_set rest = family.set; rest; rest &= rest - 1)
             exact->probability[v * s->n + grn_set_first(rest)] += probability;
         if (grn_set_size(family.set) == s->table->space->max_parents)
@@ -169,16 +141,19 @@ static void add_edges(solver *s, size_t v, grn_exact *exact)
 
 double grn_exact_bytes(size_t n)
 {
-    return ldexp(8 * (double)n + 44, (int)n);
+    return ldexp(8 * (double)n + 56, (int)n);
 }
 
-grn_status grn_exact_solve(grn_exact *exact, const grn_table *table, grn_pool *pool, grn_error *err)
+grn_status grn_exact_sample(grn_exact *exact, const grn_table *table, size_t n_draws, uint64_t seed,
+                            grn_pool *pool, grn_error *err)
 {
     grn_status status;
     grn_pool work = {0};
     size_t n = table->space->n, sets = grn_set_of(n);
-    *exact =
-        (grn_exact){.probability = GRN_NEW(pool, double, n *n), .best = GRN_NEW(pool, grn_set, n)};
+    *exact = (grn_exact){.probability = GRN_NEW(pool, double, n *n),
+                         .best = GRN_NEW(pool, grn_set, n),
+                         .n_drawn = n_draws,
+                         .drawn = GRN_NEW(pool, grn_set, n_draws * n)};
     solver s = {.table = table,
                 .n = n,
                 .all = sets - 1,
@@ -204,6 +179,8 @@ grn_status grn_exact_solve(grn_exact *exact, const grn_table *table, grn_pool *p
     }
     for (size_t v = 0; v < n; v++)
         add_edges(&s, v, exact);
+    if (n_draws > 0)
+        status = grn_exact_draw(&s, n_draws, seed, exact->drawn, err);
 cleanup:
     grn_pool_free(&work);
     return status;

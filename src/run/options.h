@@ -21,7 +21,8 @@ typedef enum {
     SIMULATE = 1 << 8,
     RUN = 1 << 9,
     INFO = 1 << 10,
-    ANY_COMMAND = (1 << 11) - 1
+    QUERY = 1 << 11,
+    ANY_COMMAND = (1 << 12) - 1
 } command_id;
 
 typedef enum {

@@ -97,11 +97,31 @@ static grn_status add_estimates(const posterior *found, grn_result *result, grn_
     return found->chains ? add_mixing(found, count, result, err) : GRN_OK;
 }
 
-static grn_status add_networks(const posterior *found, grn_result *result, grn_error *err)
+static const grn_set *network_at(const posterior *found, size_t index)
+{
+    const history *book = found->networks;
+    return found->chains ? history_words(book, index / book->n_chains, index % book->n_chains)
+                         : found->drawn + index * found->model->space.n;
+}
+
+static void add_networks(const posterior *found, grn_result *result)
+{
+    size_t count =
+        found->chains ? found->networks->count * found->networks->n_chains : found->n_drawn;
+    size_t *start = ADD_LIST("samples/start", GRN_INT64, count + 1);
+    if (!start)
+        return;
+    for (size_t i = 0; i < count; i++)
+        start[i + 1] = start[i] + list_network(found->model, network_at(found, i), NULL);
+    uint32_t *pairs = ADD_ROWS("samples/edges", GRN_GENE, start[count], 2);
+    for (size_t i = 0; i < count && pairs; i++)
+        list_network(found->model, network_at(found, i), pairs + 2 * start[i]);
+}
+
+static grn_status add_origins(const posterior *found, grn_result *result, grn_error *err)
 {
     const history *book = found->networks;
     size_t count = book->count * book->n_chains;
-    size_t *start = ADD_LIST("samples/start", GRN_INT64, count + 1);
     size_t *iteration = ADD_LIST("samples/iteration", GRN_INT64, count);
     uint32_t *chain = ADD_LIST("samples/chain", GRN_INT32, count);
     double *score = ADD_LIST("samples/log_score", GRN_FLOAT64, count);
@@ -111,13 +131,7 @@ static grn_status add_networks(const posterior *found, grn_result *result, grn_e
         chain[i] = (uint32_t)(i % book->n_chains);
         iteration[i] = found->chains->burn_in + (entry + 1) * book->stride;
         score[i] = history_score(book, entry, chain[i]);
-        start[i + 1] =
-            start[i] + list_network(found->model, history_words(book, entry, chain[i]), NULL);
     }
-    uint32_t *pairs = ADD_ROWS("samples/edges", GRN_GENE, start[count], 2);
-    for (size_t i = 0; i < count && pairs; i++)
-        list_network(found->model, history_words(book, i / book->n_chains, chain[i]),
-                     pairs + 2 * start[i]);
     return GRN_OK;
 }
 
@@ -326,8 +340,9 @@ grn_status posterior_add_details(const job *run, const posterior *found, grn_res
         GRN_OR_RETURN(add_missing(found, result, err));
     if (run->options.local_scores)
         GRN_OR_RETURN(add_families(found, result, err));
+    add_networks(found, result);
     if (found->chains) {
-        GRN_OR_RETURN(add_networks(found, result, err));
+        GRN_OR_RETURN(add_origins(found, result, err));
         GRN_OR_RETURN(add_trace(&found->chains->trace, result, err));
         add_moves(&found->chains->moves, result);
         add_ladder(found, result);

@@ -11,6 +11,9 @@
 #define CROWDED 0.2
 #define POOR_SWAP_RATE 0.02
 
+/* Enough to give a query's probabilities an error of 0.005. */
+enum { EXACT_DRAWS = 10000 };
+
 /* Collective. */
 static grn_status make_room(job *run, posterior *found, grn_pool *pool, grn_error *err)
 {
@@ -31,14 +34,18 @@ static grn_status share_edges(job *run, const posterior *found, grn_error *err)
     return GRN_OK;
 }
 
-static grn_status solve(posterior *found, grn_pool *pool, grn_error *err)
+static grn_status solve(const options *given, posterior *found, grn_pool *pool, grn_error *err)
 {
     const grn_space *space = found->table->space;
     grn_exact exact;
-    GRN_OR_RETURN(grn_exact_solve(&exact, found->table, pool, err));
+    bool is_list_file = given->output && !found->model->problem.as_matrix;
+    GRN_OR_RETURN(grn_exact_sample(&exact, found->table, is_list_file ? 0 : EXACT_DRAWS,
+                                   (uint64_t)given->seed, pool, err));
     for (size_t edge = 0; edge < space->n * space->width; edge++)
         found->estimate[edge].probability = exact.probability[edge];
     found->best = exact.best;
+    found->drawn = exact.drawn;
+    found->n_drawn = exact.n_drawn;
     found->best_score = exact.best_score;
     found->share_at_max_parents = exact.share_at_max_parents;
     return GRN_OK;
@@ -51,7 +58,7 @@ grn_status posterior_solve(job *run, const bayes_model *model, const grn_table *
     *found = (posterior){.model = model, .table = table, .networks = &none};
     job_phase(run, "solve");
     GRN_OR_RETURN(make_room(run, found, pool, err));
-    JOB_OR_RETURN(run, job_is_root(run) ? solve(found, pool, err) : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? solve(&run->options, found, pool, err) : GRN_OK);
     return share_edges(run, found, err);
 }
 

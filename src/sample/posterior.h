@@ -15,6 +15,8 @@ typedef struct {
     /* The rest is on rank 0 only. */
     const history *networks;
     grn_set *best;
+    const grn_set *drawn; /* [n_drawn][child], from the exact solver. */
+    size_t n_drawn;
     double best_score, share_at_max_parents;
 } posterior;
 
