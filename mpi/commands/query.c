@@ -1,9 +1,10 @@
-#include "query/query.h"
+#include "grapnel/query.h"
+
+#include <strings.h>
 
 #include "core/format.h"
-#include "output/table.h"
+#include "output/arrays.h"
 #include "parallel/launch.h"
-#include "results/cut.h"
 #include "results/stored.h"
 
 static grn_status check_kind(const network *net, grn_error *err)
@@ -26,34 +27,50 @@ static grn_status warn_if_unsettled(const job *run, network *net, grn_error *err
     return GRN_OK;
 }
 
-/* /network may have been cut, but /edges is whole. */
-static grn_status read_edges(network *net, grn_links *edges, grn_posterior *posterior,
-                             grn_error *err)
+static grn_status take_listed_edges(network *net, grn_posterior *posterior, grn_error *err)
 {
-    if (!net->is_matrix)
-        return GRN_OK;
-    stored_array probability;
-    posterior->edges = edges;
-    GRN_OR_RETURN(stored_numbers(net, "edges/probability", 1, &probability, err));
-    return stored_links(net, &probability, edges, err);
+    size_t count = net->links.count;
+    int32_t *source = GRN_NEW(&net->pool, int32_t, count),
+            *target = GRN_NEW(&net->pool, int32_t, count);
+    double *probability = GRN_NEW(&net->pool, double, count);
+    GRN_OR_RETURN(grn_pool_status(&net->pool, err));
+    for (size_t i = 0; i < count; i++) {
+        source[i] = (int32_t)net->links.items[i].source;
+        target[i] = (int32_t)net->links.items[i].target;
+        probability[i] = net->links.items[i].score;
+    }
+    *posterior = (grn_posterior){.genes = &net->genes,
+                                 .n_edges = count,
+                                 .source = source,
+                                 .target = target,
+                                 .probability = probability};
+    return GRN_OK;
 }
 
-static grn_status read_samples(network *net, bool with_data, grn_posterior *posterior,
-                               grn_error *err)
+static grn_status read_posterior(network *net, bool with_data, grn_posterior *posterior,
+                                 grn_error *err)
 {
-    stored_items start, arcs, values = {0}, forced = {0};
+    stored_items source, target, probability, start, arcs, values = {0}, forced = {0};
+    GRN_OR_RETURN(stored_as(net, "edges/source", 1, H5T_NATIVE_INT32, &source, err));
+    GRN_OR_RETURN(stored_as(net, "edges/target", 1, H5T_NATIVE_INT32, &target, err));
+    GRN_OR_RETURN(stored_as(net, "edges/probability", 1, H5T_NATIVE_DOUBLE, &probability, err));
     GRN_OR_RETURN(stored_as(net, "samples/start", 1, H5T_NATIVE_INT64, &start, err));
     GRN_OR_RETURN(stored_as(net, "samples/edges", 2, H5T_NATIVE_INT32, &arcs, err));
     if (with_data) {
         GRN_OR_RETURN(stored_as(net, "data/values", 2, H5T_NATIVE_FLOAT, &values, err));
         GRN_OR_RETURN(stored_as(net, "data/forced", 2, H5T_NATIVE_INT8, &forced, err));
     }
-    if ((arcs.items && arcs.n_columns != 2) ||
+    if (source.n_rows != probability.n_rows || target.n_rows != probability.n_rows ||
+        (arcs.items && arcs.n_columns != 2) ||
         (values.items && values.n_rows != net->genes.count) ||
         (forced.items && (forced.n_rows != values.n_rows || forced.n_columns != values.n_columns)))
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the sampler's records disagree in size",
                         net->path);
     *posterior = (grn_posterior){.genes = &net->genes,
+                                 .n_edges = probability.n_rows,
+                                 .source = source.items,
+                                 .target = target.items,
+                                 .probability = probability.items,
                                  .n_networks = start.n_rows ? start.n_rows - 1 : 0,
                                  .n_arcs = arcs.n_rows,
                                  .start = start.items,
@@ -64,81 +81,45 @@ static grn_status read_samples(network *net, bool with_data, grn_posterior *post
     return GRN_OK;
 }
 
-static grn_status read_question(const options *values, network *net, grn_question *question,
-                                grn_error *err)
+static grn_status ask(job *run, network *net, grn_result **answer, grn_error *err)
 {
-    question->min_score = values->given.min_score ? values->min_score : NAN;
-    question->top = edge_list_limit(values);
-    question->seed = (uint64_t)values->seed;
-    question->threads = launch_threads(values);
-    GRN_OR_RETURN(cut_named_genes(net, values->query_from, &question->from, err));
-    return cut_named_genes(net, values->query_to, &question->to, err);
-}
-
-/* An edge's tag is twice its rank, plus 1 if it has a direction. */
-static char *format_columns(const void *source, grn_edge edge, char separator, char *out)
-{
-    const grn_effect *effects = source;
-    *out++ = separator;
-    *out++ = edge.tag % 2 ? '1' : '0';
-    if (!effects)
-        return out;
-    grn_effect effect = effects[edge.tag / 2];
-    const float values[] = {effect.mean, effect.lower, effect.upper};
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
-        *out++ = separator;
-        out = grn_format_float(out, values[i]);
-    }
-    return out;
-}
-
-static grn_status write_answer(output *out, const network *net, grn_query_kind kind,
-                               grn_answer *answer, grn_error *err)
-{
-    const char *const headings[] = {"directed", kind == GRN_EFFECTS ? "effect" : NULL, "lower",
-                                    "upper", NULL};
-    for (size_t i = 0; i < answer->ranking.count; i++)
-        answer->ranking.edges[i].tag += 2 * (uint32_t)i;
-    return edge_list_write(
-        out, &net->genes, answer->ranking.edges, answer->ranking.count,
-        &(edge_columns){.headings = headings, .format = format_columns, .source = answer->effects},
-        err);
+    const char *question = run->options.operands[1];
+    grn_posterior posterior;
+    grn_context context = job_context(run);
+    GRN_OR_RETURN(check_kind(net, err));
+    GRN_OR_RETURN(net->is_matrix
+                      ? read_posterior(net, strcasecmp(question, "effects") == 0, &posterior, err)
+                      : take_listed_edges(net, &posterior, err));
+    options settings = run->options;
+    settings.threads = launch_threads(&run->options);
+    settings.given.threads = true;
+    grn_status status = grn_query(&context, &posterior, question, &settings, answer, err);
+    if (status == GRN_ERR_INPUT)
+        grn_error_prefix(err, "%s", net->path);
+    return status == GRN_OK ? warn_if_unsettled(run, net, err) : status;
 }
 
 static grn_status run_query(job *run, grn_error *err)
 {
     grn_status status;
-    const options *values = &run->options;
+    const char *path = run->options.output;
     network net = {0};
     output out = {0};
-    grn_question question;
-    grn_answer answer = {0};
-    grn_context context = job_context(run);
-    GRN_OR_CLEANUP(grn_query_kind_of(values->operands[1], &question.kind, err));
-    if (path_is_hdf5(values->output))
+    grn_result *answer = NULL;
+    if (path_is_hdf5(path))
         return GRN_FAIL(err, GRN_ERR_USAGE,
-                        "%s: a query writes an edge list, such as a .tsv or .csv", values->output);
-    GRN_OR_CLEANUP(output_begin(run, values->output, &out, err));
-    GRN_OR_CLEANUP(network_open(values->operands[0], AS_PREDICTION, NULL, &net, err));
-    GRN_OR_CLEANUP(check_kind(&net, err));
-    GRN_OR_CLEANUP(read_question(values, &net, &question, err));
-    GRN_OR_CLEANUP(warn_if_unsettled(run, &net, err));
-    grn_links edges;
-    grn_posterior posterior = {.genes = &net.genes, .edges = &net.links};
-    GRN_OR_CLEANUP(question.kind == GRN_CONSENSUS_NETWORK
-                       ? read_edges(&net, &edges, &posterior, err)
-                       : read_samples(&net, question.kind == GRN_EFFECTS, &posterior, err));
-    if ((status = grn_query(&context, &posterior, &question, &answer, err)) != GRN_OK) {
-        grn_error_prefix(err, "%s", net.path);
-        goto cleanup;
-    }
-    GRN_OR_CLEANUP(write_answer(&out, &net, question.kind, &answer, err));
+                        "%s: a query writes an edge list, such as a .tsv or .csv", path);
+    GRN_OR_CLEANUP(output_begin(run, path, &out, err));
+    GRN_OR_CLEANUP(network_open(run->options.operands[0], AS_PREDICTION, NULL, &net, err));
+    GRN_OR_CLEANUP(ask(run, &net, &answer, err));
+    grn_problem named = {.data = &(grn_expression){.genes = net.genes}};
+    GRN_OR_CLEANUP(arrays_write(run, &named, answer, &out, err));
     GRN_OR_CLEANUP(output_commit(run, &out, err));
-    grn_note(&run->notes, "wrote %s pairs to %s", grn_describe_count(answer.ranking.count).text,
-             values->output);
+    grn_note(&run->notes, "wrote %s pairs to %s",
+             grn_describe_count(grn_result_find(answer, "edges/score")->dims[0]).text, path);
 cleanup:
     output_discard(&out);
-    grn_answer_free(&answer);
+    grn_result_free(answer);
     network_close(&net);
     return status;
 }

@@ -172,7 +172,7 @@ static void fit_child(fitter *f, size_t child)
         f->counts[s] = !posterior->forced || !posterior->forced[child * all->m + s];
     leave_out_gaps(all, child, f->counts, f->counts);
     f->n_seen = 0;
-    f->random = grn_random_stream(all->asked->question->seed, "coefficients", child);
+    f->random = grn_random_stream(all->asked->question.seed, "coefficients", child);
     for (size_t i = 0; i < count; i++) {
         const grn_arc *arcs = all->asked->arcs + families[i].item;
         if (i == 0 || families[i].key != families[i - 1].key)
@@ -266,10 +266,10 @@ grn_status grn_draw_coefficients(grn_inquiry *asked, grn_coefficients *drawn, gr
     for (size_t s = 0; s < m; s++)
         all.standard[n * m + s] = 1;
     if (has_gaps)
-        grn_note(&asked->context->notes,
+        grn_note(&asked->run->notes,
                  "each gene is regressed on its parents in the samples that have all their values");
     GRN_OR_CLEANUP(list_families(&all, true, err));
-    status = threads_run(asked->question->threads, fit_children, &all, err);
+    status = threads_run(asked->question.threads, fit_children, &all, err);
 cleanup:
     grn_pool_free(&pool);
     return status;

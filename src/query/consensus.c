@@ -49,7 +49,7 @@ static grn_status rank_pairs(network *net, const grn_graph *joined, const grn_gr
     grn_ranking ranking;
     GRN_OR_CLEANUP(grn_ranking_init(&ranking, net->asked->posterior->genes, SIZE_MAX, err));
     for (const grn_link *link = joined->links; link < joined->links + joined->count; link++)
-        if (link->score > 0 && (float)link->score >= (float)net->asked->question->min_score)
+        if (link->score > 0 && (float)link->score >= (float)net->asked->question.min_score)
             GRN_OR_CLEANUP(grn_ranking_offer(
                 &ranking,
                 (grn_edge){link->source, link->target, (float)link->score, !link->undecided}, err));
@@ -67,18 +67,34 @@ cleanup:
     return status;
 }
 
+static grn_status list_edges(const grn_posterior *posterior, grn_links *edges, grn_error *err)
+{
+    for (size_t i = 0; i < posterior->n_edges; i++) {
+        grn_link link = {.source = (uint32_t)posterior->source[i],
+                         .target = (uint32_t)posterior->target[i],
+                         .score = posterior->probability[i]};
+        if (link.source >= posterior->genes->count || link.target >= posterior->genes->count ||
+            !(link.score >= 0 && link.score < 1.001))
+            return GRN_FAIL(err, GRN_ERR_INPUT, "the edges' probabilities are damaged");
+        GRN_OR_RETURN(grn_links_add(edges, link, err));
+    }
+    return GRN_OK;
+}
+
 static grn_status choose_pairs(network *net, grn_error *err)
 {
     grn_status status;
     grn_graph joined = {0}, ordered = {0};
-    const grn_links *edges = net->asked->posterior->edges;
+    grn_links edges = {0};
     size_t n = net->asked->n_genes;
-    GRN_OR_CLEANUP(grn_graph_init_joined(&joined, edges, n, (grn_join_rule){.adds = true}, err));
-    GRN_OR_CLEANUP(grn_graph_init(&ordered, edges, n, GRN_ORDERED, err));
+    GRN_OR_CLEANUP(list_edges(net->asked->posterior, &edges, err));
+    GRN_OR_CLEANUP(grn_graph_init_joined(&joined, &edges, n, (grn_join_rule){.adds = true}, err));
+    GRN_OR_CLEANUP(grn_graph_init(&ordered, &edges, n, GRN_ORDERED, err));
     status = rank_pairs(net, &joined, &ordered, err);
 cleanup:
     grn_graph_free(&joined);
     grn_graph_free(&ordered);
+    grn_links_free(&edges);
     return status;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     size_t
         *blocks; /* Block b is pairs blocks[b] to blocks[b + 1], which have up to LANES sources. */
     size_t n_blocks;
+    float *mean, *lower, *upper;
 } survey;
 
 typedef struct {
@@ -118,7 +119,7 @@ static grn_status track(block *b, const grn_keyed *pairs, grn_pool *pool, grn_er
     b->changes = GRN_NEW(pool, float, asked->n_genes *LANES);
     GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t i = 0; i < b->count; i++) {
-        grn_edge edge = asked->answer->ranking.edges[pairs[i].item];
+        grn_edge edge = asked->ranking.edges[pairs[i].item];
         if (b->n_sources == 0 || b->sources[b->n_sources - 1] != edge.source)
             b->sources[b->n_sources++] = edge.source;
         b->pairs[i].cell = (size_t)edge.target * LANES + b->n_sources - 1;
@@ -142,10 +143,11 @@ static grn_status survey_block(const survey *all, size_t index, grn_error *err)
     grn_status status = track(&b, pairs, &pool, err);
     for (size_t i = 0; i < n_networks && status == GRN_OK; i++)
         follow_network(&b, i);
-    for (size_t i = 0; i < b.count && status == GRN_OK; i++)
-        all->asked->answer->effects[pairs[i].item] = (grn_effect){
-            (float)(b.pairs[i].sum / (double)n_networks), select_draw(&b.pairs[i], total, tail),
-            select_draw(&b.pairs[i], total, total - 1 - tail)};
+    for (size_t i = 0; i < b.count && status == GRN_OK; i++) {
+        all->mean[pairs[i].item] = (float)(b.pairs[i].sum / (double)n_networks);
+        all->lower[pairs[i].item] = select_draw(&b.pairs[i], total, tail);
+        all->upper[pairs[i].item] = select_draw(&b.pairs[i], total, total - 1 - tail);
+    }
     grn_pool_free(&pool);
     return status;
 }
@@ -165,14 +167,16 @@ static grn_status survey_blocks(const team *ranks, void *state, grn_error *err)
     return GRN_OK;
 }
 
-grn_status grn_find_effects(grn_inquiry *asked, grn_error *err)
+grn_status grn_find_effects(grn_inquiry *asked, grn_result *result, grn_error *err)
 {
-    const grn_ranking *ranking = &asked->answer->ranking;
+    const grn_ranking *ranking = &asked->ranking;
     survey all = {.asked = asked,
                   .pairs = GRN_NEW(&asked->pool, grn_keyed, 2 * ranking->count),
                   .blocks = GRN_NEW(&asked->pool, size_t, asked->n_genes / LANES + 2)};
-    asked->answer->effects = GRN_NEW(&asked->answer->pool, grn_effect, ranking->count);
-    GRN_OR_RETURN(grn_pool_status(&asked->answer->pool, err));
+    all.mean = result_add_column(result, "edges/effect", GRN_FLOAT32, ranking->count);
+    all.lower = result_add_column(result, "edges/lower", GRN_FLOAT32, ranking->count);
+    all.upper = result_add_column(result, "edges/upper", GRN_FLOAT32, ranking->count);
+    GRN_OR_RETURN(grn_pool_status(&result->pool, err));
     GRN_OR_RETURN(grn_draw_coefficients(asked, &all.coefficients, err));
     for (size_t i = 0; i < ranking->count; i++)
         all.pairs[i] =
@@ -184,5 +188,5 @@ grn_status grn_find_effects(grn_inquiry *asked, grn_error *err)
             n_sources++ % LANES == 0)
             all.blocks[all.n_blocks++] = i;
     all.blocks[all.n_blocks] = ranking->count;
-    return threads_run(asked->question->threads, survey_blocks, &all, err);
+    return threads_run(asked->question.threads, survey_blocks, &all, err);
 }

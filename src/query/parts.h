@@ -2,21 +2,34 @@
 #ifndef QUERY_PARTS_H
 #define QUERY_PARTS_H
 
-#include "query/query.h"
+#include "core/edges.h"
+#include "grapnel/query.h"
+#include "run/result.h"
+
+typedef enum { GRN_ANCESTORS, GRN_BLANKET, GRN_EFFECTS, GRN_CONSENSUS_NETWORK } grn_query_kind;
+
+typedef struct {
+    grn_query_kind kind;
+    const bool *from, *to; /* By gene: who may be a source, and a target. NULL allows all. */
+    double min_score;
+    uint64_t seed;
+    int threads; /* They share the inquiry's memory, and the answer does not depend on them. */
+} grn_question;
 
 typedef struct {
     uint32_t parent, child;
 } grn_arc;
 
 typedef struct {
-    const grn_context *context;
+    const job *run;
     const grn_posterior *posterior;
-    const grn_question *question;
+    grn_question question;
     size_t n_genes;
     /* The posterior's arcs. Within a network they go by child, with a gene's parents before its
      * children, and then by parent. */
     grn_arc *arcs;
-    grn_answer *answer;
+    grn_ranking
+        ranking; /* An edge's score is its probability, and its tag 1 if it has a direction. */
     size_t n_offered;
     grn_pool pool;
 } grn_inquiry;
@@ -49,7 +62,7 @@ typedef struct {
 } grn_coefficients;
 
 grn_status grn_draw_coefficients(grn_inquiry *asked, grn_coefficients *drawn, grn_error *err);
-/* For the answer's edges, once they are ranked. */
-grn_status grn_find_effects(grn_inquiry *asked, grn_error *err);
+/* Adds the columns effect, lower and upper, once the edges are ranked. */
+grn_status grn_find_effects(grn_inquiry *asked, grn_result *result, grn_error *err);
 
 #endif

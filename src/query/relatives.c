@@ -67,8 +67,8 @@ static void count_marks(counter *c)
 /* A blanket is mutual, so its pair is listed once: by name, unless only one gene is a source. */
 static bool is_listed_from(const counter *c, uint32_t source, uint32_t target)
 {
-    const grn_question *question = c->asked->question;
-    const uint32_t *rank = c->asked->answer->ranking.name_rank;
+    const grn_question *question = &c->asked->question;
+    const uint32_t *rank = c->asked->ranking.name_rank;
     if (question->kind != GRN_BLANKET)
         return true;
     bool may_turn =
@@ -88,7 +88,7 @@ static grn_status offer_counts(const counter *c, uint32_t target, size_t w, grn_
             count |= (planes[p] >> bit & 1) << p;
         grn_edge edge = {c->sources[64 * w + bit], target,
                          (float)((double)count / (double)c->asked->posterior->n_networks),
-                         c->asked->question->kind != GRN_BLANKET};
+                         c->asked->question.kind != GRN_BLANKET};
         if (is_listed_from(c, edge.source, target))
             GRN_OR_RETURN(grn_inquiry_offer(c->asked, edge, err));
     }
@@ -104,7 +104,7 @@ static grn_status count_block(counter *c, grn_error *err)
     for (size_t i = 0; i < c->n_sources; i++)
         c->own[c->sources[i]].word[i / 64] = (uint64_t)1 << i % 64;
     for (size_t i = 0; i < posterior->n_networks; i++) {
-        (c->asked->question->kind == GRN_BLANKET ? mark_blankets : mark_ancestors)(
+        (c->asked->question.kind == GRN_BLANKET ? mark_blankets : mark_ancestors)(
             c, (size_t)posterior->start[i], (size_t)posterior->start[i + 1]);
         count_marks(c);
     }
@@ -124,7 +124,7 @@ grn_status grn_count_relatives(grn_inquiry *asked, grn_error *err)
     c.planes = GRN_NEW(&asked->pool, uint64_t, n * WORDS * c.n_planes);
     GRN_OR_RETURN(grn_pool_status(&asked->pool, err));
     for (size_t gene = 0; gene < n; gene++) {
-        if (!asked->question->from || asked->question->from[gene])
+        if (!asked->question.from || asked->question.from[gene])
             c.sources[c.n_sources++] = (uint32_t)gene;
         if (c.n_sources == BLOCK || (gene + 1 == n && c.n_sources > 0))
             GRN_OR_RETURN(count_block(&c, err));
