@@ -26,6 +26,9 @@ typedef struct {
     grn_names labels;
     /* What else is known of each sample (see samples.h), and each gene's other names. */
     grn_frame sample_table, gene_table;
+    /* The genes before any filter, so that a list's dl, once filtered out, is not taken for Dl. May
+     * be empty. */
+    grn_names genes_read;
 } grn_expression;
 
 /* One gene's stored cells. Without `sample_of` they are all of its samples, in order; with it,

@@ -21,6 +21,8 @@ typedef struct {
 
 /* Appends a copy of `length` bytes, or of those before a NUL among them. */
 grn_status grn_names_add(grn_names *names, const char *name, size_t length, grn_error *err);
+/* Appends each name of a list such as "A,B, C". */
+grn_status grn_names_split(grn_names *names, const char *list, grn_error *err);
 /* Borrowed until the next grn_names_add. */
 static inline const char *grn_names_at(const grn_names *names, size_t index)
 {

@@ -2,17 +2,69 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "expression/columns.h"
+#include "grapnel/samples.h"
 #include "input/file.h"
 #include "input/h5.h"
 #include "input/read.h"
 
-enum { FIRST_NAMES = 5 };
+enum { FIRST_NAMES = 5, LEVELS_PRINTED = 30, LEVELS_IN_JSON = 1000 };
 
 static void add_names(cJSON *about, const char *key, const grn_names *names, size_t most)
 {
     cJSON *list = cJSON_AddArrayToObject(about, key);
     for (size_t i = 0; i < names->count && i < most; i++)
         cJSON_AddItemToArray(list, cJSON_CreateString(grn_names_at(names, i)));
+}
+
+static void describe_numbers(const grn_column *column, cJSON *about)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < column->count; i++) {
+        low = fmin(low, column->numbers[i]);
+        high = fmax(high, column->numbers[i]);
+    }
+    if (low <= high) {
+        cJSON_AddNumberToObject(about, "minimum", low);
+        cJSON_AddNumberToObject(about, "maximum", high);
+    }
+}
+
+static grn_status describe_levels(const grn_expression *data, const char *heading, cJSON *about,
+                                  grn_error *err)
+{
+    grn_factor factor;
+    grn_status status = grn_sample_factor_with_gaps(data, heading, &factor, err);
+    cJSON_AddNumberToObject(about, "n_levels", (double)factor.levels.count);
+    cJSON *sizes = cJSON_AddObjectToObject(about, "levels");
+    for (size_t i = 0; i < factor.levels.count && i < LEVELS_IN_JSON; i++)
+        cJSON_AddNumberToObject(sizes, grn_names_at(&factor.levels, i), (double)factor.sizes[i]);
+    grn_factor_free(&factor);
+    return status;
+}
+
+static grn_status describe_columns(const grn_expression *data, cJSON *about, grn_error *err)
+{
+    const grn_frame *table = &data->sample_table;
+    add_names(about, "gene_columns", &data->gene_table.headings, SIZE_MAX);
+    cJSON *columns = cJSON_AddObjectToObject(about, "sample_columns");
+    for (size_t i = 0; i < table->headings.count; i++) {
+        const grn_column *column = &table->columns[i];
+        const char *heading = grn_names_at(&table->headings, i);
+        if (!grn_column_is_held(column))
+            continue;
+        size_t n_missing = 0;
+        for (size_t row = 0; row < column->count; row++)
+            n_missing += grn_column_lacks(column, row);
+        cJSON *one = cJSON_AddObjectToObject(columns, heading);
+        cJSON_AddStringToObject(one, "kind", column->numbers ? "numbers" : "labels");
+        cJSON_AddNumberToObject(one, "missing", (double)n_missing);
+        if (column->numbers)
+            describe_numbers(column, one);
+        else
+            GRN_OR_RETURN(describe_levels(data, heading, one, err));
+    }
+    return GRN_OK;
 }
 
 static grn_status describe_data(job *run, const char *path, cJSON *about, grn_error *err)
@@ -40,6 +92,7 @@ static grn_status describe_data(job *run, const char *path, cJSON *about, grn_er
         cJSON_AddStringToObject(
             about, "transform",
             grn_transform_name(grn_transform_for(dataset.scale, data->n_genes)));
+        status = describe_columns(data, about, err);
     }
     grn_expression_free(&dataset.data);
     return status;
@@ -108,11 +161,12 @@ static grn_status describe_hdf5(job *run, const char *path, cJSON *about, grn_er
 /* Leaves `about` empty unless the file is an edge list as infer and sample write it. */
 static grn_status describe_edges(const char *path, cJSON *about, grn_error *err)
 {
-    grn_status status;
+    grn_status status = GRN_OK;
     grn_records records;
     grn_names genes = {0};
     size_t n_edges = 0;
-    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &records, err));
+    if (input_open_text(path, GRN_TEXT_TABLE, &records, err) != GRN_OK)
+        goto cleanup; /* The reader of data will say why. */
     GRN_OR_CLEANUP(grn_records_next(&records, err));
     if (records.n_fields < 3 || strcmp(records.fields[0].text, "source") != 0 ||
         strcmp(records.fields[1].text, "target") != 0)
@@ -150,17 +204,46 @@ static void print_value(const cJSON *value)
         fputs(value->valuestring, stdout);
 }
 
+/* A column of labels that are nearly all different shows only a few. */
+static void print_column(const cJSON *column)
+{
+    const cJSON *levels = cJSON_GetObjectItem(column, "levels");
+    const cJSON *low = cJSON_GetObjectItem(column, "minimum");
+    double n_missing = cJSON_GetNumberValue(cJSON_GetObjectItem(column, "missing"));
+    printf("  %s: ", column->string);
+    if (levels) {
+        double count = cJSON_GetNumberValue(cJSON_GetObjectItem(column, "n_levels"));
+        int room = count > LEVELS_PRINTED ? FIRST_NAMES : LEVELS_PRINTED;
+        printf("%.0f level%s", count, count == 1 ? "" : "s");
+        for (const cJSON *level = levels->child; level && room-- > 0; level = level->next)
+            printf("%s %s (%.0f)", level == levels->child ? ":" : ",", level->string,
+                   level->valuedouble);
+        fputs(count > LEVELS_PRINTED ? ", ..." : "", stdout);
+    } else {
+        fputs("numbers", stdout);
+    }
+    if (low)
+        printf(" from %.6g to %.6g", low->valuedouble, low->next->valuedouble);
+    if (n_missing > 0)
+        printf("; %.0f missing", n_missing);
+    putchar('\n');
+}
+
 static void print_entry(const cJSON *entry, int indent)
 {
     bool is_sentences =
         strcmp(entry->string, "notes") == 0 || strcmp(entry->string, "warnings") == 0;
-    if (cJSON_IsArray(entry) && !entry->child)
+    if ((cJSON_IsArray(entry) || cJSON_IsObject(entry)) && !entry->child)
         return;
     printf("%*s%s:", indent, "", entry->string);
     if (cJSON_IsObject(entry)) {
         putchar('\n');
-        for (const cJSON *item = entry->child; item; item = item->next)
-            print_entry(item, indent + 2);
+        for (const cJSON *item = entry->child; item; item = item->next) {
+            if (strcmp(entry->string, "sample_columns") == 0)
+                print_column(item);
+            else
+                print_entry(item, indent + 2);
+        }
         return;
     }
     for (const cJSON *item = entry->child; item; item = item->next) {
@@ -209,8 +292,9 @@ const command command_info = {
     .name = "info",
     .summary = "show what an input or a result holds",
     .usage = "FILE [options]",
-    .about = "For data: its format, size, missing cells and scale, before any filter, and the "
-             "transform that it would get. For a result: its datasets, the options and input that "
+    .about = "For data: its format, size, missing cells and scale, before any filter, the "
+             "transform that it would get, and the columns that describe its samples and genes. "
+             "For a result: its datasets, the options and input that "
              "it was made from, and the notes and warnings of that run.",
     .examples = "grapnel info expression.tsv\n"
                 "grapnel info cells.h5ad --layer counts --json\n"

@@ -127,6 +127,26 @@ static void write_sparse(result *file, const grn_expression *data)
     result_write_array(file, "expression/indptr", H5T_NATIVE_INT64, 1, &n_starts, data->row_start);
 }
 
+/* Columns go by number, since a heading may hold anything. */
+static void write_sample_table(result *file, const grn_frame *table)
+{
+    if (table->headings.count > 0)
+        result_write_names(file, "sample_table/headings", &table->headings);
+    for (size_t i = 0; i < table->headings.count; i++) {
+        const grn_column *column = &table->columns[i];
+        hsize_t count = column->count;
+        char name[64];
+        snprintf(name, sizeof name, "sample_table/%zu%s", i, column->level_of ? "/codes" : "");
+        if (column->numbers)
+            result_write_array(file, name, H5T_NATIVE_DOUBLE, 1, &count, column->numbers);
+        if (!column->level_of)
+            continue;
+        result_write_array(file, name, H5T_NATIVE_INT32, 1, &count, column->level_of);
+        snprintf(name, sizeof name, "sample_table/%zu/categories", i);
+        result_write_names(file, name, &column->levels);
+    }
+}
+
 static grn_status write_hdf5(job *run, output *out, prepared *rows, span mine, grn_error *err)
 {
     grn_status status;
@@ -147,6 +167,7 @@ static grn_status write_hdf5(job *run, output *out, prepared *rows, span mine, g
                                                   : "raw");
     GRN_OR_CLEANUP(result_create(run, out, &data->genes, &file, err));
     result_write_names(&file, "samples", &data->samples);
+    write_sample_table(&file, &data->sample_table);
     if (data->row_start && !rows->is_binned)
         write_sparse(&file, data);
     else

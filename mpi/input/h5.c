@@ -9,6 +9,7 @@
 
 #include "core/format.h"
 #include "core/pool.h"
+#include "expression/columns.h"
 #include "grapnel/expression.h"
 #include "input/h5_guard.h"
 
@@ -260,28 +261,40 @@ void h5_array_close(h5_array *array)
 typedef struct {
     hid_t type;
     size_t size;
-    enum { NAME_FIXED, NAME_VARIABLE, NAME_NUMBER } form;
+    enum { NAME_FIXED, NAME_VARIABLE, NAME_NUMBER, NAME_REAL } form;
 } name_type;
 
-static name_type name_type_of(const h5_array *array)
+hid_t h5_member_type(hid_t type, const char *member)
+{
+    if (!member)
+        return H5Tcopy(type);
+    hid_t compound = H5Tcreate(H5T_COMPOUND, H5Tget_size(type));
+    H5Tinsert(compound, member, 0, type);
+    return compound;
+}
+
+static name_type name_type_of(const h5_array *array, const char *member)
 {
     hid_t whole = H5Dget_type(array->id);
     bool is_compound = array->holds == H5T_COMPOUND;
-    hid_t stored = is_compound ? H5Tget_member_type(whole, 0) : H5Tcopy(whole);
-    name_type as = {.size = sizeof(int64_t), .form = NAME_NUMBER};
+    unsigned index = member ? (unsigned)H5Tget_member_index(whole, member) : 0;
+    hid_t stored = is_compound ? H5Tget_member_type(whole, index) : H5Tcopy(whole);
+    name_type as = {.size = sizeof(int64_t),
+                    .form = H5Tget_class(stored) == H5T_FLOAT ? NAME_REAL : NAME_NUMBER};
     if (H5Tget_class(stored) == H5T_STRING) {
         as.form = H5Tis_variable_str(stored) > 0 ? NAME_VARIABLE : NAME_FIXED;
         as.size = H5Tget_size(stored) < LONGEST_NAME ? H5Tget_size(stored) + 1 : LONGEST_NAME;
         as.size = as.form == NAME_VARIABLE ? sizeof(char *) : as.size;
     }
-    as.type = as.form == NAME_NUMBER ? H5Tcopy(H5T_NATIVE_INT64) : string_type(stored, as.size);
+    as.type = as.form == NAME_NUMBER ? H5Tcopy(H5T_NATIVE_INT64)
+              : as.form == NAME_REAL ? H5Tcopy(H5T_NATIVE_DOUBLE)
+                                     : string_type(stored, as.size);
     if (is_compound) {
-        hid_t member = as.type;
-        char *member_name = H5Tget_member_name(whole, 0);
-        as.type = H5Tcreate(H5T_COMPOUND, as.size);
-        H5Tinsert(as.type, member_name, 0, member);
+        hid_t item = as.type;
+        char *member_name = H5Tget_member_name(whole, index);
+        as.type = h5_member_type(item, member_name);
         H5free_memory(member_name);
-        H5Tclose(member);
+        H5Tclose(item);
     }
     H5Tclose(stored);
     H5Tclose(whole);
@@ -294,11 +307,14 @@ static grn_status add_names(name_type as, void *items, size_t count, grn_names *
 {
     grn_status status = GRN_OK;
     for (size_t i = 0; i < count; i++) {
+        grn_phrase room;
         char number[24], *held = as.form == NAME_VARIABLE ? ((char **)items)[i] : NULL;
         const char *name = as.form == NAME_FIXED ? (char *)items + i * as.size : held ? held : "";
         if (as.form == NAME_NUMBER) {
             snprintf(number, sizeof number, "%" PRId64, ((const int64_t *)items)[i]);
             name = number;
+        } else if (as.form == NAME_REAL) {
+            name = grn_column_text(&(grn_column){.numbers = items}, i, &room);
         }
         if (status == GRN_OK)
             status = grn_names_add(names, name, LONGEST_NAME, err);
@@ -307,7 +323,8 @@ static grn_status add_names(name_type as, void *items, size_t count, grn_names *
     return status;
 }
 
-grn_status h5_read_names(hid_t file, const char *name, grn_names *names, grn_error *err)
+grn_status h5_read_member_names(hid_t file, const char *name, const char *member, grn_names *names,
+                                grn_error *err)
 {
     enum { BATCH = 1 << 16 };
     grn_status status;
@@ -318,7 +335,7 @@ grn_status h5_read_names(hid_t file, const char *name, grn_names *names, grn_err
     if (array.n_rows > GRN_LONGEST_AXIS)
         GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT, "%s has more names than the limit of %s", name,
                                 grn_describe_count(GRN_LONGEST_AXIS).text));
-    as = name_type_of(&array);
+    as = name_type_of(&array, member);
     void *items = grn_pool_alloc(&pool, array.n_rows < BATCH ? array.n_rows : BATCH, as.size);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (size_t first = 0; first < array.n_rows; first += BATCH) {
@@ -334,4 +351,9 @@ cleanup:
     h5_array_close(&array);
     grn_pool_free(&pool);
     return status;
+}
+
+grn_status h5_read_names(hid_t file, const char *name, grn_names *names, grn_error *err)
+{
+    return h5_read_member_names(file, name, NULL, names, err);
 }

@@ -49,7 +49,13 @@ grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows,
                          void *out, grn_error *err);
 void h5_array_close(h5_array *array);
 
-/* Appends a dataset of strings or whole numbers; of a compound one, its first member. */
+/* Appends a dataset of strings or numbers; of a compound one, its first member. */
 grn_status h5_read_names(hid_t file, const char *name, grn_names *names, grn_error *err);
+/* The same for this member, or the first for NULL. */
+grn_status h5_read_member_names(hid_t file, const char *name, const char *member, grn_names *names,
+                                grn_error *err);
+/* A type, to be closed, that reads one member of a compound as `type`; for NULL, a plain dataset.
+ */
+hid_t h5_member_type(hid_t type, const char *member);
 
 #endif

@@ -3,11 +3,13 @@
 
 #include "core/pool.h"
 #include "input/formats.h"
+#include "input/h5_frame.h"
 #include "input/h5_matrix.h"
 #include "output/result.h"
 
 typedef struct {
     hid_t file;
+    const char *root; /* The group that holds an AnnData object; empty for the file. */
     const char *layer;
     const grn_reading *reading;
     grn_dataset *dataset;
@@ -41,15 +43,16 @@ static grn_status find_layer(const hdf5_source *from, const char *usual, h5_text
                              grn_error *err)
 {
     bool is_usual = !from->layer || strcmp(from->layer, usual) == 0;
-    *matrix = is_usual ? h5_join("", usual) : h5_join("/layers", from->layer);
-    const char *raw = has(from, "/raw/X") ? "/raw/X" : has(from, "/raw.X") ? "/raw.X" : NULL;
+    h5_text folder = h5_join(from->root, "layers"), new_raw = h5_join(from->root, "raw/X");
+    *matrix = is_usual ? h5_join(from->root, usual) : h5_join(folder.text, from->layer);
+    const char *raw = has(from, new_raw.text) ? "raw/X" : has(from, "/raw.X") ? "raw.X" : NULL;
     if (raw && from->layer && strcmp(from->layer, "raw") == 0 && !has(from, matrix->text))
-        *matrix = h5_join("", raw + 1);
+        *matrix = h5_join(from->root, raw);
     if (has(from, matrix->text))
         return GRN_OK;
     grn_names layers = {0};
     grn_status status = raw ? grn_names_add(&layers, "raw", SIZE_MAX, err) : GRN_OK;
-    if (status == GRN_OK && (status = h5_list(from->file, "/layers", &layers, err)) == GRN_OK)
+    if (status == GRN_OK && (status = h5_list(from->file, folder.text, &layers, err)) == GRN_OK)
         status = GRN_FAIL(err, GRN_ERR_INPUT, "there is no %s '%s'%s%s",
                           is_usual ? "matrix" : "layer", is_usual ? usual : from->layer,
                           layers.count ? "; choose with --layer from: " : ", and it has no layers",
@@ -58,41 +61,35 @@ static grn_status find_layer(const hdf5_source *from, const char *usual, h5_text
     return status;
 }
 
-static grn_status read_categorical(hid_t file, const char *group, grn_names *names, grn_error *err)
+/* MuData keeps labels for all modalities at the top, where its cells are often the same. */
+static grn_status read_shared_labels(const hdf5_source *from, grn_error *err)
 {
-    grn_status status;
-    grn_pool pool = {0};
-    grn_names categories = {0};
-    h5_array array = {0};
-    GRN_OR_CLEANUP(h5_read_names(file, h5_join(group, "categories").text, &categories, err));
-    GRN_OR_CLEANUP(h5_array_open(file, h5_join(group, "codes").text, 1, &array, err));
-    size_t count = array.n_rows <= GRN_LONGEST_AXIS ? array.n_rows : 0;
-    uint32_t *codes = GRN_NEW(&pool, uint32_t, count);
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(h5_array_read(&array, 0, count, H5T_NATIVE_INT32, codes, err));
-    for (size_t i = 0; i < count; i++)
-        GRN_OR_CLEANUP(grn_names_add(
-            names, codes[i] < categories.count ? grn_names_at(&categories, codes[i]) : "", SIZE_MAX,
-            err));
-cleanup:
-    h5_array_close(&array);
-    grn_names_free(&categories);
-    grn_pool_free(&pool);
+    grn_expression *data = &from->dataset->data;
+    grn_names cells = {0};
+    grn_status status = h5_read_index(from->file, "/obs", &cells, err);
+    if (status == GRN_OK && cells.count > 0 && cells.text_size == data->samples.text_size &&
+        memcmp(cells.text, data->samples.text, cells.text_size) == 0)
+        status = h5_read_frame(from->file, "/obs", NULL, cells.count, from->reading,
+                               &data->sample_table, err);
+    grn_names_free(&cells);
     return status;
 }
 
-/* A data frame was one compound dataset before anndata 0.7, and is a group of columns since. */
-static grn_status read_index(hid_t file, const char *frame, grn_names *names, grn_error *err)
+static grn_status read_frames(const hdf5_source *from, const char *matrix, grn_error *err)
 {
-    if (h5_kind(file, frame) != H5I_GROUP)
-        return h5_read_names(file, frame, names, err);
-    h5_text column = h5_text_attribute(file, frame, "_index");
-    h5_text index = h5_join(frame, *column.text ? column.text : "_index");
-    if (h5_kind(file, index.text) != H5I_GROUP)
-        return h5_read_names(file, index.text, names, err);
-    if (h5_kind(file, h5_join(index.text, "codes").text) == H5I_DATASET)
-        return read_categorical(file, index.text, names, err);
-    return h5_read_names(file, h5_join(index.text, "values").text, names, err);
+    grn_expression *data = &from->dataset->data;
+    const char *within = matrix + strlen(from->root);
+    h5_text obs = h5_join(from->root, "obs");
+    h5_text var = h5_join(from->root, strcmp(within, "/raw/X") == 0   ? "raw/var"
+                                      : strcmp(within, "/raw.X") == 0 ? "raw.var"
+                                                                      : "var");
+    GRN_OR_RETURN(h5_read_index(from->file, var.text, &data->genes, err));
+    GRN_OR_RETURN(h5_read_index(from->file, obs.text, &data->samples, err));
+    GRN_OR_RETURN(
+        h5_read_frame(from->file, var.text, NULL, data->genes.count, NULL, &data->gene_table, err));
+    GRN_OR_RETURN(h5_read_frame(from->file, obs.text, NULL, data->samples.count, from->reading,
+                                &data->sample_table, err));
+    return *from->root && has(from, "/obs") ? read_shared_labels(from, err) : GRN_OK;
 }
 
 static grn_status read_h5ad(const hdf5_source *from, grn_error *err)
@@ -101,11 +98,7 @@ static grn_status read_h5ad(const hdf5_source *from, grn_error *err)
     h5_text matrix;
     from->dataset->genes_in = GRN_GENES_IN_COLUMNS;
     GRN_OR_RETURN(find_layer(from, "X", &matrix, err));
-    const char *genes = strcmp(matrix.text, "/raw/X") == 0   ? "/raw/var"
-                        : strcmp(matrix.text, "/raw.X") == 0 ? "/raw.var"
-                                                             : "/var";
-    GRN_OR_RETURN(read_index(from->file, genes, &data->genes, err));
-    GRN_OR_RETURN(read_index(from->file, "/obs", &data->samples, err));
+    GRN_OR_RETURN(read_frames(from, matrix.text, err));
     if (h5_kind(from->file, matrix.text) != H5I_GROUP)
         return read_matrix(from, matrix.text, false, err);
 
@@ -123,14 +116,40 @@ static grn_status read_h5ad(const hdf5_source *from, grn_error *err)
     return read_matrix(from, matrix.text, by_gene, err);
 }
 
-/* Loom fixes no attribute's name, so these are the ones that its writers use. */
-static h5_text loom_attribute(const hdf5_source *from, const char *group, const char *const *usual)
+/* The modality that is named as RNA, or the only one. */
+static grn_status read_h5mu(const hdf5_source *from, grn_error *err)
+{
+    static const char *const usual[] = {"rna", "gex", "Gene Expression", "mrna"};
+    grn_status status;
+    grn_names modalities = {0};
+    GRN_OR_CLEANUP(h5_list(from->file, "/mod", &modalities, err));
+    size_t chosen = modalities.count == 1 ? 0 : GRN_NOT_FOUND;
+    for (size_t i = 0; i < sizeof usual / sizeof *usual && chosen == GRN_NOT_FOUND; i++)
+        chosen = grn_names_find_any_case(&modalities, usual[i]);
+    if (chosen == GRN_NOT_FOUND)
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT,
+                                "no modality is named rna (there are: %s); save the one to read "
+                                "with mudata.read('IN')['NAME'].write('data.h5ad')",
+                                grn_names_examples(&modalities, NULL, modalities.count).text));
+    h5_text root = h5_join("/mod", grn_names_at(&modalities, chosen));
+    hdf5_source rna = *from;
+    rna.root = root.text;
+    grn_note(from->reading->notes, "took the modality '%.60s'", grn_names_at(&modalities, chosen));
+    GRN_OR_CLEANUP(read_h5ad(&rna, err));
+cleanup:
+    grn_names_free(&modalities);
+    return status;
+}
+
+/* Empty if the group has none of these. `usual` ends with NULL. */
+static h5_text first_present(const hdf5_source *from, const char *group, const char *const *usual)
 {
     while (*usual && !has(from, h5_join(group, *usual).text))
         usual++;
     return *usual ? h5_join(group, *usual) : (h5_text){{0}};
 }
 
+/* Loom fixes no attribute's name, so these are the ones that its writers use. */
 static grn_status read_loom(const hdf5_source *from, grn_error *err)
 {
     static const char *const gene_names[] = {"Gene",     "var_names", "gene_names", "gene_name",
@@ -138,8 +157,8 @@ static grn_status read_loom(const hdf5_source *from, grn_error *err)
                                              "rownames", NULL};
     static const char *const cell_names[] = {"CellID", "obs_names", "cell_names", "colnames", NULL};
     grn_expression *data = &from->dataset->data;
-    h5_text matrix, genes = loom_attribute(from, "/row_attrs", gene_names);
-    h5_text cells = loom_attribute(from, "/col_attrs", cell_names);
+    h5_text matrix, genes = first_present(from, "/row_attrs", gene_names);
+    h5_text cells = first_present(from, "/col_attrs", cell_names);
     GRN_OR_RETURN(find_layer(from, "matrix", &matrix, err));
     if (!*genes.text)
         return GRN_FAIL(err, GRN_ERR_INPUT, "no gene names: /row_attrs/Gene is missing");
@@ -153,32 +172,60 @@ static grn_status read_loom(const hdf5_source *from, grn_error *err)
         GRN_OR_RETURN(status);
         GRN_OR_RETURN(grn_number_names(&data->samples, array.n_columns, err));
     }
+    GRN_OR_RETURN(h5_read_frame(from->file, "/row_attrs", "", data->genes.count, NULL,
+                                &data->gene_table, err));
+    GRN_OR_RETURN(h5_read_frame(from->file, "/col_attrs",
+                                *cells.text ? strrchr(cells.text, '/') + 1 : "",
+                                data->samples.count, from->reading, &data->sample_table, err));
     return read_matrix(from, matrix.text, true, err);
+}
+
+/* Adds one of the features' columns, by its name in version 3 or else in version 2. */
+static grn_status read_feature_column(const hdf5_source *from, const char *group,
+                                      const char *const *names, const char *heading, grn_error *err)
+{
+    grn_expression *data = &from->dataset->data;
+    h5_text path = first_present(from, group, names);
+    if (!*path.text)
+        return GRN_OK;
+    grn_status status;
+    grn_names cells = {0};
+    grn_column column = {0};
+    GRN_OR_CLEANUP(h5_read_names(from->file, path.text, &cells, err));
+    if (data->genes.count == 0)
+        GRN_OR_CLEANUP(grn_names_copy(&cells, NULL, &data->genes, err));
+    if (cells.count != data->genes.count)
+        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT,
+                                "the shapes disagree: %s has %zu of %zu features", path.text,
+                                cells.count, data->genes.count));
+    for (size_t i = 0; i < cells.count; i++)
+        GRN_OR_CLEANUP(grn_column_append(&column, grn_names_at(&cells, i), err));
+    GRN_OR_CLEANUP(grn_frame_take(&data->gene_table, heading, &column, err));
+cleanup:
+    grn_column_free(&column);
+    grn_names_free(&cells);
+    return status;
 }
 
 static grn_status read_tenx_group(const hdf5_source *from, const char *group, grn_error *err)
 {
+    static const char *const columns[][4] = {{"gene_id", "features/id", "genes"},
+                                             {"gene_name", "features/name", "gene_names"},
+                                             {"feature_type", "features/feature_type"}};
     grn_status status;
     grn_expression *data = &from->dataset->data;
-    grn_names types = {0};
     h5_array sizes = {0};
     int64_t shape[2];
-    h5_text symbols = h5_join(group, "features/name"),
-            kinds = h5_join(group, "features/feature_type");
-    if (!has(from, symbols.text))
-        symbols = h5_join(group, "gene_names");
-    GRN_OR_CLEANUP(h5_read_names(from->file, symbols.text, &data->genes, err));
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+        GRN_OR_CLEANUP(read_feature_column(from, group, columns[i] + 1, columns[i][0], err));
     GRN_OR_CLEANUP(h5_read_names(from->file, h5_join(group, "barcodes").text, &data->samples, err));
-    if (has(from, kinds.text))
-        GRN_OR_CLEANUP(h5_read_names(from->file, kinds.text, &types, err));
     GRN_OR_CLEANUP(h5_array_open(from->file, h5_join(group, "shape").text, 1, &sizes, err));
     GRN_OR_CLEANUP(h5_array_read(&sizes, 0, 2, H5T_NATIVE_INT64, shape, err));
     GRN_OR_CLEANUP(check_shape(group, shape, data->genes.count, data->samples.count, err));
     GRN_OR_CLEANUP(read_matrix(from, group, false, err));
-    GRN_OR_CLEANUP(tenx_keep_genes(&types, from->reading->notes, from->dataset, err));
+    GRN_OR_CLEANUP(market_keep_genes(from->reading->notes, from->dataset, err));
 cleanup:
     h5_array_close(&sizes);
-    grn_names_free(&types);
     return status;
 }
 
@@ -228,6 +275,8 @@ static grn_status read_prepared(const hdf5_source *from, grn_error *err)
         from->dataset->scale = GRN_SCALE_PREPARED;
     GRN_OR_RETURN(h5_read_names(from->file, "/genes", &from->dataset->data.genes, err));
     GRN_OR_RETURN(h5_read_names(from->file, "/samples", &from->dataset->data.samples, err));
+    GRN_OR_RETURN(h5_read_sample_table(from->file, from->dataset->data.samples.count, from->reading,
+                                       &from->dataset->data.sample_table, err));
     return read_matrix(from, "/expression", true, err);
 }
 
@@ -236,6 +285,8 @@ static grn_status read_by_content(const hdf5_source *from, grn_error *err)
     const char **format = &from->dataset->format;
     if (h5_is_result(from->file))
         return *format = "grapnel", read_prepared(from, err);
+    if (h5_kind(from->file, "/mod") == H5I_GROUP)
+        return *format = "h5mu", read_h5mu(from, err);
     if (has(from, "/obs") || has(from, "/X"))
         return *format = "h5ad", read_h5ad(from, err);
     if (h5_kind(from->file, "/matrix") == H5I_DATASET)
@@ -246,15 +297,18 @@ static grn_status read_by_content(const hdf5_source *from, grn_error *err)
 grn_status read_hdf5(const char *path, const char *layer, const grn_reading *reading,
                      grn_dataset *dataset, grn_error *err)
 {
-    hdf5_source from = {.layer = layer, .reading = reading, .dataset = dataset};
+    hdf5_source from = {.root = "", .layer = layer, .reading = reading, .dataset = dataset};
     dataset->genes_in = GRN_GENES_IN_ROWS;
     dataset->fixes_orientation = true;
+    const char *foreign = "";
     grn_status status = h5_open(path, &from.file, err);
     if (status == GRN_OK) {
-        status = read_by_content(&from, err);
+        foreign = has(&from, "/0/DATA") ? ".gctx" : has(&from, "/assays") ? ".h5seurat" : "";
+        status = has(&from, "/est_counts") ? grn_refuse_one_sample("kallisto", "est_counts", err)
+                                           : read_by_content(&from, err);
         H5Fclose(from.file);
     }
-    if (status != GRN_OK)
+    if (status != GRN_OK && refuse_foreign(path, foreign, err) == GRN_OK)
         grn_error_prefix(err, "%s", path);
     return status;
 }

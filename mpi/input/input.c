@@ -8,6 +8,7 @@
 
 #include "core/format.h"
 #include "expression/builder.h"
+#include "expression/columns.h"
 #include "expression/filter.h"
 #include "input/lists.h"
 #include "input/read.h"
@@ -112,11 +113,15 @@ static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
     GRN_OR_CLEANUP(grn_merge_duplicates(data, (grn_duplicates)asked->duplicates, &run->notes, err));
 
     memset(keep, true, n_read);
-    if (asked->gene_list &&
-        (status = lists_mark(run, "genes", asked->gene_list, &data->genes, keep, err)) != GRN_OK) {
+    if (asked->gene_list && (status = lists_mark(run, "genes", asked->gene_list, &data->genes, NULL,
+                                                 keep, err)) != GRN_OK) {
         path = NULL;
         goto cleanup;
     }
+    if (asked->exclude)
+        GRN_OR_CLEANUP(grn_exclude_genes(data, asked->exclude, keep, &run->notes, err));
+    grn_frame_free(&data->gene_table);
+    GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &data->genes_read, err));
     GRN_OR_CLEANUP(mark_detected(run, data, keep, err));
     GRN_OR_CLEANUP(grn_transform_apply(data, survey, *transform, keep, (uint64_t)asked->seed,
                                        &run->notes, err));
@@ -139,12 +144,8 @@ static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
     const grn_expression *data = &dataset->data;
     grn_survey survey;
     GRN_OR_RETURN(input_read(run, path, dataset, &survey, err));
+    GRN_OR_RETURN(lists_settle_names(run, dataset, err));
     describe(run, path, dataset, &survey);
-    if (!dataset->fixes_orientation && run->options.genes_in == GRN_GENES_AUTO) {
-        const char *lists[] = {run->options.gene_list, run->options.regulators};
-        for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-            GRN_OR_RETURN(lists_check_orientation(lists[i], &data->genes, &data->samples, err));
-    }
     found->hash = grn_expression_hash(data);
     found->genes_in = dataset->genes_in;
     snprintf(found->format, sizeof found->format, "%s", dataset->format);
@@ -197,6 +198,35 @@ static grn_status share_cells(job *run, const findings *found, input *in, grn_er
     return GRN_OK;
 }
 
+static grn_status share_column(const team *ranks, grn_column *column, grn_error *err)
+{
+    size_t sizes[] = {column->level_of ? column->count : 0, column->numbers ? column->count : 0};
+    team_broadcast(ranks, sizes, sizeof sizes, 0);
+    if (sizes[0] + sizes[1] == 0)
+        return GRN_OK;
+    GRN_OR_RETURN(
+        team_agree(ranks, grn_column_reserve(column, sizes[0] + sizes[1], sizes[1], err), err));
+    if (sizes[1])
+        team_broadcast(ranks, column->numbers, sizes[1] * sizeof *column->numbers, 0);
+    else
+        team_broadcast(ranks, column->level_of, sizes[0] * sizeof *column->level_of, 0);
+    return team_broadcast_names(ranks, &column->levels, err);
+}
+
+static grn_status share_frame(const team *ranks, grn_frame *frame, grn_error *err)
+{
+    grn_names headings = {0};
+    grn_status status =
+        team_broadcast_names(ranks, ranks->rank ? &headings : &frame->headings, err);
+    for (size_t i = 0; i < headings.count && status == GRN_OK; i++)
+        status = grn_frame_take(frame, grn_names_at(&headings, i), &(grn_column){0}, err);
+    grn_names_free(&headings);
+    GRN_OR_RETURN(team_agree(ranks, status, err));
+    for (size_t i = 0; i < frame->headings.count; i++)
+        GRN_OR_RETURN(share_column(ranks, &frame->columns[i], err));
+    return GRN_OK;
+}
+
 grn_status input_load(job *run, const char *path, input *in, grn_error *err)
 {
     grn_dataset dataset = {0};
@@ -214,6 +244,8 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes, err));
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.samples, err));
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.labels, err));
+    GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes_read, err));
+    GRN_OR_RETURN(share_frame(&run->team, &in->data.sample_table, err));
     return run->team.size > 1 ? share_cells(run, &found, in, err) : GRN_OK;
 }
 
@@ -227,7 +259,7 @@ grn_status input_problem(job *run, const char *path, input *in, grn_problem *pro
     bool *is_regulator = GRN_NEW(&in->pool, bool, in->data.n_genes);
     JOB_OR_RETURN(run, grn_pool_status(&in->pool, err));
     problem->is_regulator = is_regulator;
-    return input_regulators(run, &in->data.genes, is_regulator, err);
+    return lists_regulators(run, &in->data.genes, &in->data.genes_read, is_regulator, err);
 }
 
 void input_free(input *in)

@@ -9,8 +9,9 @@
 /* Start from {0}. */
 typedef struct {
     /* Read-only. The values are held once per node, and are sparse when at most a quarter of them
-     * are not zero, whatever the file's format. Every rank has the names and labels. Samples are
-     * named 1, 2, 3... if the file gives no names. */
+     * are not zero, whatever the file's format. Every rank has the names, the labels and the
+     * columns of the sample table that options name. Samples are named 1, 2, 3... if the file gives
+     * no names. */
     grn_expression data;
     grn_transform transform; /* The one that was applied. */
     shared_block block;

@@ -3,18 +3,23 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "expression/columns.h"
+#include "expression/filter.h"
 #include "expression/match.h"
 #include "input/file.h"
 #include "input/input.h"
 #include "text/dataset.h"
+#include "text/gene_names.h"
+#include "text/vocabulary.h"
 
 typedef struct {
     size_t n_listed;
     grn_match match;
 } list_outcome;
 
-static grn_status match_file(const char *path, const grn_names *known, const grn_notes *notes,
-                             bool *is_listed, list_outcome *outcome, grn_error *err)
+static grn_status match_file(const char *path, const grn_names *known, const grn_names *genes_read,
+                             const grn_notes *notes, bool *is_listed, list_outcome *outcome,
+                             grn_error *err)
 {
     grn_status status;
     grn_records records;
@@ -23,7 +28,7 @@ static grn_status match_file(const char *path, const grn_names *known, const grn
     GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_LIST, &records, err));
     GRN_OR_CLEANUP(grn_read_list(&records, known, notes, &list, err));
     outcome->n_listed = list.count;
-    GRN_OR_CLEANUP(grn_matcher_init(&matcher, known, NULL, err));
+    GRN_OR_CLEANUP(grn_matcher_init(&matcher, known, genes_read, err));
     outcome->match = grn_match_names(&matcher, &list, is_listed);
 cleanup:
     grn_matcher_free(&matcher);
@@ -33,10 +38,15 @@ cleanup:
 }
 
 grn_status lists_mark(job *run, const char *name, const char *path, const grn_names *genes,
-                      bool *is_listed, grn_error *err)
+                      const grn_names *genes_read, bool *is_listed, grn_error *err)
 {
     list_outcome found;
-    GRN_OR_RETURN(match_file(path, genes, &run->notes, is_listed, &found, err));
+    GRN_OR_RETURN(match_file(path, genes, genes_read, &run->notes, is_listed, &found, err));
+    if (found.match.n_matched == 0 && found.match.n_left_out > 0)
+        return GRN_FAIL(
+            err, GRN_ERR_INPUT,
+            "%s: none of the names given to --%s matches a gene that passed the filters", path,
+            name);
     if (found.match.n_matched == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT,
                         "%s: none of the names given to --%s matches a gene; the list has %s, and "
@@ -48,48 +58,102 @@ grn_status lists_mark(job *run, const char *name, const char *path, const grn_na
                  "%s: %s names match a gene in another letter case or form, such as %s", path,
                  grn_describe_count(found.match.n_respelt).text, found.match.respelt);
     if (found.match.n_matched < found.n_listed)
-        grn_warn(&run->notes, "%s: %s of %s %s match; %s not among the genes: %s", path,
+        grn_warn(&run->notes, "%s: %s of %s %s match; %s not among the genes%s: %s", path,
                  grn_describe_count(found.match.n_matched).text,
                  grn_describe_count(found.n_listed).text, name,
                  grn_describe_count(found.n_listed - found.match.n_matched).text,
-                 found.match.unmatched.text);
+                 found.match.n_left_out ? " that were kept" : "", found.match.unmatched.text);
     return GRN_OK;
 }
 
-grn_status lists_check_orientation(const char *path, const grn_names *genes,
-                                   const grn_names *samples, grn_error *err)
+static grn_status count_matches(const char *path, const grn_names *names, size_t *count,
+                                grn_error *err)
 {
-    if (!path || !input_is_file(path))
-        return GRN_OK;
-    grn_status status;
     grn_pool pool = {0};
-    list_outcome found;
-    bool *unused = GRN_NEW(&pool, bool, genes->count + samples->count);
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(match_file(path, genes, NULL, unused, &found, err));
-    if (found.match.n_matched > 0)
-        goto cleanup;
-    GRN_OR_CLEANUP(match_file(path, samples, NULL, unused, &found, err));
-    if (found.match.n_matched > 0)
-        status = GRN_FAIL(err, GRN_ERR_INPUT,
-                          "%s: these names match what was taken for the samples (%s), not the "
-                          "genes (%s); say --genes-in rows or --genes-in columns",
-                          path, grn_names_examples(samples, NULL, samples->count).text,
-                          grn_names_examples(genes, NULL, genes->count).text);
-cleanup:
+    list_outcome found = {0};
+    bool *unused = GRN_NEW(&pool, bool, names->count);
+    grn_status status = grn_pool_status(&pool, err);
+    if (status == GRN_OK)
+        status = match_file(path, names, NULL, NULL, unused, &found, err);
+    *count = found.match.n_matched;
     grn_pool_free(&pool);
     return status;
 }
 
-grn_status input_regulators(job *run, const grn_names *genes, bool *is_regulator, grn_error *err)
+/* *n_matched rises if a column of the gene table matches far more of the list, and *best is then
+ * it. */
+static grn_status find_better_names(const char *path, const grn_expression *data, size_t *n_matched,
+                                    size_t *best, grn_error *err)
+{
+    size_t least = 2 * *n_matched;
+    for (size_t i = 0; i < data->gene_table.headings.count; i++) {
+        const grn_column *column = &data->gene_table.columns[i];
+        heading_kind kind = grn_heading_kind(grn_names_at(&data->gene_table.headings, i));
+        if (column->numbers ? kind != HEADING_GENES : column->levels.count <= least)
+            continue;
+        grn_names names = {0};
+        size_t count = 0;
+        grn_status status =
+            column->numbers ? grn_gene_names_from(data, column, &names, err) : GRN_OK;
+        if (status == GRN_OK)
+            status = count_matches(path, column->numbers ? &names : &column->levels, &count, err);
+        grn_names_free(&names);
+        GRN_OR_RETURN(status);
+        if (count > least) {
+            least = *n_matched = count;
+            *best = i;
+        }
+    }
+    return GRN_OK;
+}
+
+grn_status lists_settle_names(job *run, grn_dataset *dataset, grn_error *err)
+{
+    const options *asked = &run->options;
+    const char *path = asked->regulators ? asked->regulators : asked->gene_list;
+    grn_expression *data = &dataset->data;
+    bool may_rename = !asked->gene_names && data->gene_table.headings.count > 0;
+    bool may_turn = !dataset->fixes_orientation && asked->genes_in == GRN_GENES_AUTO;
+    if (!path || !input_is_file(path) || !(may_rename || may_turn))
+        return GRN_OK;
+    size_t n_matched, best = GRN_NOT_FOUND;
+    GRN_OR_RETURN(count_matches(path, &data->genes, &n_matched, err));
+    if (may_rename)
+        GRN_OR_RETURN(find_better_names(path, data, &n_matched, &best, err));
+    if (best != GRN_NOT_FOUND) {
+        grn_note(&run->notes, "%s matches the column '%.60s', so that names the genes", path,
+                 grn_names_at(&data->gene_table.headings, best));
+        GRN_OR_RETURN(grn_name_genes_by(data, &data->gene_table.columns[best], err));
+        return asked->given.duplicates ? GRN_OK : grn_make_unique(&data->genes, &run->notes, err);
+    }
+    if (n_matched > 0 || !may_turn)
+        return GRN_OK;
+    GRN_OR_RETURN(count_matches(path, &data->samples, &n_matched, err));
+    if (n_matched == 0)
+        return GRN_OK;
+    return GRN_FAIL(
+        err, GRN_ERR_INPUT,
+        "%s: these names match what was taken for the samples (%s), not the genes (%s); "
+        "say --genes-in rows or --genes-in columns",
+        path, grn_names_examples(&data->samples, NULL, data->samples.count).text,
+        grn_names_examples(&data->genes, NULL, data->genes.count).text);
+}
+
+grn_status lists_regulators(job *run, const grn_names *genes, const grn_names *genes_read,
+                            bool *is_regulator, grn_error *err)
 {
     const char *path = run->options.regulators;
     memset(is_regulator, true, genes->count);
     if (!path)
         return GRN_OK;
-    JOB_OR_RETURN(run, job_is_root(run)
-                           ? lists_mark(run, "regulators", path, genes, is_regulator, err)
-                           : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? lists_mark(run, "regulators", path, genes, genes_read,
+                                                     is_regulator, err)
+                                        : GRN_OK);
     team_broadcast(&run->team, is_regulator, genes->count, 0);
     return GRN_OK;
+}
+
+grn_status input_regulators(job *run, const grn_names *genes, bool *is_regulator, grn_error *err)
+{
+    return lists_regulators(run, genes, NULL, is_regulator, err);
 }

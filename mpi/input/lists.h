@@ -1,17 +1,21 @@
-/* Files that name genes. Nothing here communicates: call it on rank 0. */
+/* Files that name genes. */
 #ifndef INPUT_LISTS_H
 #define INPUT_LISTS_H
 
 #include "job/job.h"
+#include "text/dataset.h"
 
-/* Marks the genes that the file of option `name` lists. Warns if only some match, and fails if
- * none do. */
+/* On rank 0. Marks the genes that the file of option `name` lists. Warns if only some match, and
+ * fails if none do. `genes_read`, the genes before any filter, may be NULL. */
 grn_status lists_mark(job *run, const char *name, const char *path, const grn_names *genes,
-                      bool *is_listed, grn_error *err);
+                      const grn_names *genes_read, bool *is_listed, grn_error *err);
+/* Collective. The same for --regulators; marks all if it was not given. */
+grn_status lists_regulators(job *run, const grn_names *genes, const grn_names *genes_read,
+                            bool *is_regulator, grn_error *err);
 
-/* Fails if the list matches the samples and not the genes, which shows a wrong guess at the
- * orientation. A pipe, which can be read only once, is passed over, as is a NULL path. */
-grn_status lists_check_orientation(const char *path, const grn_names *genes,
-                                   const grn_names *samples, grn_error *err);
+/* On rank 0. Lets --regulators, or else --genes, choose the column that names the genes. Fails if
+ * it matches only the samples, which shows a wrong guess at the orientation. A pipe, which can be
+ * read only once, has no say. */
+grn_status lists_settle_names(job *run, grn_dataset *dataset, grn_error *err);
 
 #endif

@@ -5,7 +5,8 @@
 #include "job/job.h"
 #include "text/dataset.h"
 
-/* Follows --genes-in and --layer, and settles the scale. Free dataset->data even after a failure.
+/* Follows the options of reading, up to --where, and settles the scale. Free dataset->data even
+ * after a failure.
  */
 grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_survey *survey,
                       grn_error *err);

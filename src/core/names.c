@@ -60,6 +60,17 @@ grn_status grn_names_add(grn_names *names, const char *name, size_t length, grn_
     return GRN_OK;
 }
 
+grn_status grn_names_split(grn_names *names, const char *list, grn_error *err)
+{
+    for (; *(list += strspn(list, ", ")); list += strcspn(list, ",")) {
+        size_t length = strcspn(list, ",");
+        while (list[length - 1] == ' ')
+            length--;
+        GRN_OR_RETURN(grn_names_add(names, list, length, err));
+    }
+    return GRN_OK;
+}
+
 size_t grn_names_find(const grn_names *names, const char *name, size_t length)
 {
     uint32_t slot = names->count ? *slot_of(names, name, strnlen(name, length)) : 0;

@@ -212,7 +212,7 @@ static grn_status plan_subset(grn_pool *pool, size_t n, const bool *keep, sample
     return GRN_OK;
 }
 
-grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, grn_error *err)
+grn_status grn_expression_keep_cells(grn_expression *data, const bool *keep, grn_error *err)
 {
     if (!memchr(keep, false, data->n_samples))
         return GRN_OK;
@@ -221,11 +221,18 @@ grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, g
     sample_subset subset;
     GRN_OR_CLEANUP(plan_subset(&pool, data->n_samples, keep, &subset, err));
     GRN_OR_CLEANUP(rebuild(data, subset.n_kept, NULL, cells_in_subset, &subset, err));
-    GRN_OR_CLEANUP(grn_names_keep(&data->samples, keep, err));
-    GRN_OR_CLEANUP(grn_frame_keep(&data->sample_table, keep, err));
 cleanup:
     grn_pool_free(&pool);
     return status;
+}
+
+grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, grn_error *err)
+{
+    if (!memchr(keep, false, data->n_samples))
+        return GRN_OK;
+    GRN_OR_RETURN(grn_names_keep(&data->samples, keep, err));
+    GRN_OR_RETURN(grn_frame_keep(&data->sample_table, keep, err));
+    return grn_expression_keep_cells(data, keep, err);
 }
 
 grn_status grn_expression_subset(const grn_expression *data, const bool *keep,
@@ -243,6 +250,7 @@ grn_status grn_expression_subset(const grn_expression *data, const bool *keep,
     GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
     GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &subset->genes, err));
     GRN_OR_CLEANUP(grn_names_copy(&data->samples, keep, &subset->samples, err));
+    GRN_OR_CLEANUP(grn_names_copy(&data->genes_read, NULL, &subset->genes_read, err));
     GRN_OR_CLEANUP(grn_names_copy(&data->labels, NULL, &subset->labels, err));
     GRN_OR_CLEANUP(grn_frame_copy(&data->gene_table, NULL, &subset->gene_table, err));
     GRN_OR_CLEANUP(grn_frame_copy(&data->sample_table, keep, &subset->sample_table, err));

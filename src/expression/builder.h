@@ -42,6 +42,8 @@ typedef grn_gene_cells (*grn_rewriter)(void *state, const grn_expression *data, 
 grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_rewriter rewrite,
                                   void *state, grn_error *err);
 grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, grn_error *err);
+/* The same, when the names and the sample table have been cut already. */
+grn_status grn_expression_keep_cells(grn_expression *data, const bool *keep, grn_error *err);
 
 /* Copies an array that is about to be freed, giving its memory back on the way. */
 void grn_move_bytes(void *to, void *from, size_t bytes);

@@ -124,8 +124,8 @@ cleanup:
     return status;
 }
 
-grn_status grn_choose_samples(const grn_choice *choice, grn_expression *data, bool *keep,
-                              const grn_notes *notes, grn_error *err)
+grn_status grn_choose_samples(const grn_choice *choice, size_t n_rejected, grn_expression *data,
+                              bool *keep, const grn_notes *notes, grn_error *err)
 {
     size_t n_before = data->samples.count;
     memset(keep, true, n_before);
@@ -133,11 +133,25 @@ grn_status grn_choose_samples(const grn_choice *choice, grn_expression *data, bo
         GRN_OR_RETURN(join(choice, data, notes, err));
     if (!choice || !choice->where)
         return GRN_OK;
-    GRN_OR_RETURN(grn_samples_where(data, choice->where, keep, notes, err));
+    GRN_OR_RETURN(grn_where_again(data, choice->where, n_rejected ? &choice->metadata : NULL, keep,
+                                  notes, err));
     GRN_OR_RETURN(grn_names_keep(&data->samples, keep, err));
     grn_note(notes, "--where keeps %s of %s samples", grn_describe_count(data->samples.count).text,
-             grn_describe_count(n_before).text);
+             grn_describe_count(n_before + n_rejected).text);
     return grn_frame_keep(&data->sample_table, keep, err);
+}
+
+grn_status grn_choose_places(const grn_choice *choice, grn_expression *data, grn_pool *pool,
+                             uint32_t **places, const grn_notes *notes, grn_error *err)
+{
+    size_t n = data->samples.count;
+    bool *keep = GRN_NEW(pool, bool, n);
+    *places = GRN_NEW(pool, uint32_t, n);
+    GRN_OR_RETURN(grn_pool_status(pool, err));
+    GRN_OR_RETURN(grn_choose_samples(choice, 0, data, keep, notes, err));
+    for (uint32_t i = 0, n_kept = 0; i < n; i++)
+        (*places)[i] = keep[i] ? n_kept++ : GRN_NO_LEVEL;
+    return GRN_OK;
 }
 
 grn_status grn_choice_rejects(const grn_choice *choice, grn_names *rejected, grn_error *err)
@@ -153,8 +167,9 @@ grn_status grn_choice_rejects(const grn_choice *choice, grn_names *rejected, grn
     grn_phrase room;
     for (size_t i = 0; i < key->count; i++)
         GRN_OR_CLEANUP(grn_names_add(&rows.samples, grn_column_text(key, i, &room), SIZE_MAX, err));
-    /* A fault in the conditions is reported when they are applied to the samples. */
-    if (grn_where_known(&rows, choice->where, keep, err) != GRN_OK)
+    /* Faults in the table or the conditions are reported when they meet the samples. */
+    if (key->levels.count < key->count ||
+        grn_where_known(&rows, choice->where, keep, err) != GRN_OK)
         goto cleanup;
     for (size_t i = 0; i < key->count; i++)
         keep[i] = !keep[i];

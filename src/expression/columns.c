@@ -31,7 +31,12 @@ static grn_status find_level(grn_names *levels, const char *label, uint32_t *lev
 grn_status grn_column_append(grn_column *column, const char *label, grn_error *err)
 {
     GRN_OR_RETURN(grn_column_reserve(column, column->count + 1, false, err));
-    return find_level(&column->levels, label, &column->level_of[column->count - 1], err);
+    return grn_column_set(column, column->count - 1, label, err);
+}
+
+grn_status grn_column_set(grn_column *column, size_t row, const char *label, grn_error *err)
+{
+    return find_level(&column->levels, label, &column->level_of[row], err);
 }
 
 bool grn_column_lacks(const grn_column *column, size_t row)

@@ -14,6 +14,7 @@ static inline bool grn_column_is_held(const grn_column *column)
 grn_status grn_column_reserve(grn_column *column, size_t count, bool of_numbers, grn_error *err);
 /* NULL and "" are missing. */
 grn_status grn_column_append(grn_column *column, const char *label, grn_error *err);
+grn_status grn_column_set(grn_column *column, size_t row, const char *label, grn_error *err);
 bool grn_column_lacks(const grn_column *column, size_t row);
 /* A cell as text, which is empty if it is missing. `room` may hold it. */
 const char *grn_column_text(const grn_column *column, size_t row, grn_phrase *room);

@@ -56,6 +56,7 @@ void grn_expression_free(grn_expression *data)
     grn_names_free(&data->genes);
     grn_names_free(&data->samples);
     grn_names_free(&data->labels);
+    grn_names_free(&data->genes_read);
     grn_frame_free(&data->sample_table);
     grn_frame_free(&data->gene_table);
     free(data->values);

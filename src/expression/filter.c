@@ -1,5 +1,6 @@
 #include "expression/filter.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 #include "core/pool.h"
 #include "core/sort.h"
 #include "expression/builder.h"
+#include "expression/columns.h"
+#include "expression/match.h"
 
 /* Rounded to single precision, so that the order of the samples does not decide a tie. */
 static double variance_of(const grn_expression *data, size_t gene)
@@ -152,6 +155,59 @@ grn_status grn_make_unique(grn_names *names, const grn_notes *notes, grn_error *
 cleanup:
     grn_names_free(&unique);
     grn_pool_free(&pool);
+    return status;
+}
+
+/* NULL stands for the genes' own names. */
+static size_t exclude_by(const grn_expression *data, const grn_column *column, const char *pattern,
+                         int flags, bool *keep)
+{
+    size_t n_found = 0;
+    grn_phrase room;
+    for (size_t gene = 0; gene < data->n_genes; gene++) {
+        const char *name =
+            column ? grn_column_text(column, gene, &room) : grn_names_at(&data->genes, gene);
+        bool fits = strcmp(pattern, name) == 0 || fnmatch(pattern, name, flags) == 0;
+        keep[gene] &= !fits;
+        n_found += fits;
+    }
+    return n_found;
+}
+
+static bool exclude_one(const grn_expression *data, const grn_matcher *matcher, const char *pattern,
+                        bool *keep)
+{
+    size_t named = grn_matcher_find(matcher, pattern);
+    if (named != GRN_NOT_FOUND)
+        keep[named] = false;
+    if (named != GRN_NOT_FOUND || exclude_by(data, NULL, pattern, 0, keep) ||
+        exclude_by(data, NULL, pattern, FNM_CASEFOLD, keep))
+        return true;
+    for (size_t i = 0; i < data->gene_table.headings.count; i++) {
+        const grn_column *column = &data->gene_table.columns[i];
+        bool has_names = 2 * column->levels.count > data->n_genes;
+        if (has_names && exclude_by(data, column, pattern, FNM_CASEFOLD, keep))
+            return true;
+    }
+    return false;
+}
+
+grn_status grn_exclude_genes(const grn_expression *data, const char *patterns, bool *keep,
+                             const grn_notes *notes, grn_error *err)
+{
+    grn_status status;
+    grn_names each = {0};
+    grn_matcher matcher;
+    GRN_OR_CLEANUP(grn_matcher_init(&matcher, &data->genes, NULL, err));
+    GRN_OR_CLEANUP(grn_names_split(&each, patterns, err));
+    for (size_t i = 0; i < each.count; i++)
+        if (!exclude_one(data, &matcher, grn_names_at(&each, i), keep))
+            grn_warn(notes, "--exclude: '%.60s' matches no gene", grn_names_at(&each, i));
+    if (!memchr(keep, true, data->n_genes))
+        status = GRN_FAIL(err, GRN_ERR_INPUT, "--exclude leaves no gene");
+cleanup:
+    grn_matcher_free(&matcher);
+    grn_names_free(&each);
     return status;
 }
 

@@ -17,6 +17,11 @@ grn_status grn_merge_duplicates(grn_expression *data, grn_duplicates rule, const
 /* Renames the later uses of a name to NAME-1, NAME-2..., skipping any that are taken. */
 grn_status grn_make_unique(grn_names *names, const grn_notes *notes, grn_error *err);
 
+/* Unmarks the genes that fit a pattern of a list such as "MT-*,RPL*". One that fits no name is
+ * tried in any letter case, and then on the gene table. */
+grn_status grn_exclude_genes(const grn_expression *data, const char *patterns, bool *keep,
+                             const grn_notes *notes, grn_error *err);
+
 /* How many of a gene's cells are neither zero nor missing. */
 size_t grn_detected_in(const grn_expression *data, size_t gene);
 /* Keeps the `count` genes with the largest variance, in their order. Ties go by name. */

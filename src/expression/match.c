@@ -94,7 +94,8 @@ grn_status grn_matcher_init(grn_matcher *matcher, const grn_names *known, const 
     for (size_t i = 0; i < known->count; i++)
         GRN_OR_RETURN(add_keys(matcher, grn_names_at(known, i), err));
     for (size_t i = 0; i < n_left_out; i++)
-        GRN_OR_RETURN(add_keys(matcher, grn_names_at(left_out, i), err));
+        if (grn_names_find(known, grn_names_at(left_out, i), SIZE_MAX) == GRN_NOT_FOUND)
+            GRN_OR_RETURN(add_keys(matcher, grn_names_at(left_out, i), err));
     return GRN_OK;
 }
 

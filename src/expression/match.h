@@ -23,8 +23,8 @@ typedef struct {
     grn_pool pool;
 } grn_matcher;
 
-/* `known` is borrowed. `left_out`, which may be NULL, holds genes that a filter removed: a name
- * that means one of them is not given to a known gene that it fits less well. */
+/* `known` is borrowed. `left_out`, which may be NULL, holds the genes before any filter: a name
+ * that means one that was removed is not given to a known gene that it fits less well. */
 grn_status grn_matcher_init(grn_matcher *matcher, const grn_names *known, const grn_names *left_out,
                             grn_error *err);
 /* The one known name that this means, or GRN_NOT_FOUND if there is none or several. */

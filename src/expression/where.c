@@ -16,6 +16,7 @@ typedef struct {
     term heading;
     int accepts; /* How a sample's value may stand to the one given. */
     const char *values, *end;
+    bool is_checked; /* Its levels are known to be right, though no sample here may have them. */
 } condition;
 
 /* Without the blanks and quotes around it. */
@@ -79,7 +80,8 @@ static const char *next_comma(const char *at, const char *end)
     return comma ? comma : end;
 }
 
-/* A level may hold commas itself, so the longest that fits is taken. Moves *at past it. */
+/* A level may hold commas itself, so the longest that fits is taken. Moves *at past it. After the
+ * factor's levels come one for NA and one for any that is absent. */
 static grn_status take_level(const condition *asked, const grn_factor *factor, const char **at,
                              size_t *level, grn_error *err)
 {
@@ -97,9 +99,10 @@ static grn_status take_level(const condition *asked, const grn_factor *factor, c
     }
     if (*level != GRN_NOT_FOUND)
         return GRN_OK;
-    if (strcasecmp(first.text, "NA") != 0)
+    bool is_none = strcasecmp(first.text, "NA") == 0;
+    if (!is_none && !asked->is_checked)
         return grn_factor_level(factor, asked->heading.text, first.text, level, err);
-    *level = factor->levels.count;
+    *level = factor->levels.count + !is_none;
     return GRN_OK;
 }
 
@@ -112,7 +115,7 @@ static grn_status apply_levels(const grn_expression *data, const condition *aske
     grn_factor factor;
     GRN_OR_CLEANUP(grn_sample_factor_with_gaps(data, asked->heading.text, &factor, err));
     size_t none = factor.levels.count, level;
-    bool *is_named = GRN_NEW(&pool, bool, none + 1), wants = asked->accepts == EQUAL;
+    bool *is_named = GRN_NEW(&pool, bool, none + 2), wants = asked->accepts == EQUAL;
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (const char *at = asked->values; at < asked->end; is_named[level] = true)
         GRN_OR_CLEANUP(take_level(asked, &factor, &at, &level, err));
@@ -152,7 +155,8 @@ cleanup:
 }
 
 static grn_status apply_all(const grn_expression *data, const char *where, bool only_known,
-                            bool *keep, const grn_notes *notes, grn_error *err)
+                            const grn_frame *checked, bool *keep, const grn_notes *notes,
+                            grn_error *err)
 {
     memset(keep, true, data->samples.count);
     while (!is_finished(&where)) {
@@ -161,6 +165,7 @@ static grn_status apply_all(const grn_expression *data, const char *where, bool 
         GRN_OR_RETURN(take_condition(&where, &asked, err));
         if (only_known && !grn_frame_column(&data->sample_table, asked.heading.text))
             continue;
+        asked.is_checked = checked && grn_frame_column(checked, asked.heading.text);
         bool names_levels = asked.accepts == EQUAL || asked.accepts == (BELOW | ABOVE);
         grn_status status =
             (names_levels ? apply_levels : apply_bound)(data, &asked, keep, &n_unlabelled, err);
@@ -178,14 +183,20 @@ static grn_status apply_all(const grn_expression *data, const char *where, bool 
 grn_status grn_where_known(const grn_expression *data, const char *where, bool *keep,
                            grn_error *err)
 {
-    return apply_all(data, where, true, keep, NULL, err);
+    return apply_all(data, where, true, NULL, keep, NULL, err);
+}
+
+grn_status grn_where_again(const grn_expression *data, const char *where, const grn_frame *checked,
+                           bool *keep, const grn_notes *notes, grn_error *err)
+{
+    GRN_OR_RETURN(apply_all(data, where, false, checked, keep, notes, err));
+    if (!memchr(keep, true, data->samples.count))
+        return GRN_FAIL(err, GRN_ERR_INPUT, "--where: no sample meets '%.200s'", where);
+    return GRN_OK;
 }
 
 grn_status grn_samples_where(const grn_expression *data, const char *where, bool *keep,
                              const grn_notes *notes, grn_error *err)
 {
-    GRN_OR_RETURN(apply_all(data, where, false, keep, notes, err));
-    if (!memchr(keep, true, data->samples.count))
-        return GRN_FAIL(err, GRN_ERR_INPUT, "--where: no sample meets '%.200s'", where);
-    return GRN_OK;
+    return grn_where_again(data, where, NULL, keep, notes, err);
 }

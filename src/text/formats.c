@@ -1,18 +1,31 @@
 /* Tables whose format says where the names and values are. */
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
+#include "text/annotations.h"
 #include "text/layout.h"
 #include "text/scanner.h"
 
+/* The names come first, and then annotations up to the first value. */
 static void fix_format(const char *format, size_t first_value, const table_head *head,
                        table_layout *layout, grn_dataset *dataset)
 {
     dataset->format = format;
     dataset->genes_in = GRN_GENES_IN_ROWS;
-    dataset->fixes_orientation = true;
-    layout->first_value = first_value;
-    layout->n_values = head->headings.count > first_value ? head->headings.count - first_value : 0;
+    dataset->fixes_orientation = layout->names_samples = true;
+    for (size_t i = 1; i < first_value && i < head->headings.count; i++)
+        layout->roles[i] = ROLE_ANNOTATION;
+    layout->roles[layout->name_column = 0] = ROLE_NAMES;
+}
+
+static grn_status read_head(grn_records *records, size_t n_label_rows, table_head *head,
+                            table_layout *layout, grn_error *err)
+{
+    GRN_OR_RETURN(grn_read_head(records, n_label_rows, head, err));
+    if (!(layout->roles = calloc(head->headings.count + 1, 1)))
+        return GRN_FAIL(err, GRN_ERR_MEMORY, "%s: out of memory", records->name);
+    return GRN_OK;
 }
 
 /* The second line counts genes and samples, and from 1.3 on annotation columns and rows too. */
@@ -31,14 +44,14 @@ static grn_status read_gct_head(grn_records *records, table_head *head, table_la
     }
     if (n_sizes == 4 && records->n_fields == 2)
         sizes[2] = 0;
-    GRN_OR_RETURN(grn_read_head(records, true, head, err));
+    GRN_OR_RETURN(read_head(records, sizes[3], head, layout, err));
     fix_format("gct", 1 + sizes[2], head, layout, dataset);
     layout->n_rows_promised = sizes[0];
-    layout->n_annotation_rows = sizes[3];
-    if (layout->n_values != sizes[1])
+    size_t n_named = head->headings.count > sizes[2] ? head->headings.count - sizes[2] - 1 : 0;
+    if (n_named != sizes[1])
         return GRN_RECORD_FAIL(records, err,
-                               "the header names %zu samples, but the size line says %zu",
-                               layout->n_values, sizes[1]);
+                               "the header names %zu samples, but the size line says %zu", n_named,
+                               sizes[1]);
     return GRN_OK;
 }
 
@@ -62,42 +75,51 @@ static bool is_aracne(const grn_records *records, const table_head *head)
 {
     if (head->n_rows == 0 || !head->has_header || head->has_row_names)
         return false;
-    return strcmp(grn_names_at(&head->first_cells[0], 0), "Description") == 0 ||
-           (has_aracne_name(records->name) &&
-            (head->left[1].n_numbers < head->n_rows - head->left[1].n_missing ||
-             head->left[1].n_numbers == 0 ||
-             grn_heading_kind(grn_names_at(&head->headings, head->headings.count > 1)) !=
-                 HEADING_OTHER));
+    const column_tally *second = &head->tallies[1];
+    return ((has_aracne_name(records->name) || head->is_described) &&
+            (second->n_numbers + (size_t)second->n_missing < head->n_rows ||
+             second->n_numbers == 0 || grn_kind_of(head, 1) != HEADING_OTHER));
+}
+
+static grn_status read_geo_head(grn_records *records, table_head *head, table_layout *layout,
+                                grn_dataset *dataset, grn_error *err)
+{
+    GRN_OR_RETURN(grn_read_geo_samples(records, &head->labels, err));
+    GRN_OR_RETURN(read_head(records, 0, head, layout, err));
+    fix_format("geo", 1, head, layout, dataset);
+    return GRN_OK;
+}
+
+/* These are known by their headings, if at all. */
+static grn_status read_other_head(grn_records *records, table_head *head, table_layout *layout,
+                                  grn_dataset *dataset, grn_error *err)
+{
+    GRN_OR_RETURN(read_head(records, SIZE_MAX, head, layout, err));
+    const char *corner = grn_names_at(&head->headings, 0);
+    bool is_binned = strcmp(corner, GRN_BINNED_HEADING) == 0;
+    dataset->format = "table";
+    if (is_binned || strcmp(corner, GRN_PREPARED_HEADING) == 0) {
+        fix_format("table", 1, head, layout, dataset);
+        dataset->scale = is_binned ? GRN_SCALE_LEVELS : GRN_SCALE_PREPARED;
+    } else if (is_feature_counts(head)) {
+        fix_format("featurecounts", 6, head, layout, dataset);
+        memset(layout->roles + 1, ROLE_UNREAD, 5);
+        layout->names_samples = false; /* --extraAttributes adds columns. */
+        dataset->scale = GRN_SCALE_COUNTS;
+    } else if (is_aracne(records, head)) {
+        fix_format("exp", 2, head, layout, dataset);
+        layout->is_aracne = true;
+    }
+    return GRN_OK;
 }
 
 grn_status grn_find_layout(grn_records *records, const grn_reading *reading, table_head *head,
                            table_layout *layout, grn_dataset *dataset, grn_error *err)
 {
-    *layout = (table_layout){.n_rows_promised = SIZE_MAX};
-    if (grn_is_gct(records))
-        return read_gct_head(records, head, layout, dataset, err);
+    *layout = (table_layout){.n_rows_promised = SIZE_MAX, .second_name_column = GRN_NOT_FOUND};
     bool is_geo = strncmp(records->scanner->opening, "!Series_", 8) == 0;
-    GRN_OR_RETURN(grn_read_head(records, is_geo, head, err));
-    const char *corner = grn_names_at(&head->headings, 0);
-    bool is_binned = strcmp(corner, GRN_BINNED_HEADING) == 0;
-    if (is_geo) {
-        fix_format("geo", 1, head, layout, dataset);
-    } else if (is_binned || strcmp(corner, GRN_PREPARED_HEADING) == 0) {
-        fix_format("table", 1, head, layout, dataset);
-        dataset->scale = is_binned ? GRN_SCALE_LEVELS : GRN_SCALE_PREPARED;
-    } else if (is_feature_counts(head)) {
-        size_t first = 6; /* --extraAttributes adds columns of text. */
-        while (first < EDGE_COLUMNS && head->left[first].n_numbers == 0 && head->n_rows > 0 &&
-               first + 1 < head->headings.count)
-            first++;
-        fix_format("featurecounts", first, head, layout, dataset);
-        dataset->scale = GRN_SCALE_COUNTS;
-    } else if (is_aracne(records, head)) {
-        fix_format("exp", 2, head, layout, dataset);
-        layout->is_aracne = true;
-    } else {
-        dataset->format = "table";
-        return grn_guess_layout(records, reading, head, layout, dataset, err);
-    }
-    return GRN_OK;
+    GRN_OR_RETURN((grn_is_gct(records) ? read_gct_head
+                   : is_geo            ? read_geo_head
+                                       : read_other_head)(records, head, layout, dataset, err));
+    return grn_guess_layout(records, reading, head, !dataset->fixes_orientation, layout, err);
 }

@@ -132,3 +132,38 @@ cleanup:
     grn_pool_free(&pool);
     return status;
 }
+
+grn_status grn_join_spellings(grn_column *column, const char *heading, const grn_notes *notes,
+                              grn_error *err)
+{
+    size_t n = column->levels.count;
+    if (n < 2 || n == column->count) /* Such a column holds IDs. */
+        return GRN_OK;
+    grn_status status;
+    grn_pool pool = {0};
+    uint32_t *word_of = GRN_NEW(&pool, uint32_t, n), *usual = GRN_NEW(&pool, uint32_t, n);
+    size_t *n_uses = GRN_NEW(&pool, size_t, n), n_joined = 0;
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(find_words(&column->levels, word_of, err));
+    for (size_t i = 0; i < column->count; i++)
+        if (column->level_of[i] != GRN_NO_LEVEL)
+            n_uses[column->level_of[i]]++;
+    for (uint32_t level = 0; level < n; level++)
+        if (word_of[level] == level || n_uses[level] > n_uses[usual[word_of[level]]])
+            usual[word_of[level]] = level;
+    for (size_t i = 0; i < column->count; i++) {
+        uint32_t *level = &column->level_of[i];
+        if (*level == GRN_NO_LEVEL || *level == usual[word_of[*level]])
+            continue;
+        if (n_joined++ == 0)
+            grn_warn(notes,
+                     "in the column '%.60s', took '%.60s' for '%.60s', as with all labels that "
+                     "differ only in letter case or a full stop",
+                     heading, grn_names_at(&column->levels, *level),
+                     grn_names_at(&column->levels, usual[word_of[*level]]));
+        *level = usual[word_of[*level]];
+    }
+cleanup:
+    grn_pool_free(&pool);
+    return status;
+}

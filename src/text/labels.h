@@ -9,5 +9,8 @@ grn_status grn_scan_labels(grn_records *records, grn_names *labels, double *code
                            size_t *taken, grn_error *err);
 /* Joins a gene's spellings of one word, then numbers the labels from 0 in byte order. */
 grn_status grn_finish_labels(grn_expression *data, const grn_notes *notes, grn_error *err);
+/* Gives the spellings of one word in a column of labels the commonest, with a warning. */
+grn_status grn_join_spellings(grn_column *column, const char *heading, const grn_notes *notes,
+                              grn_error *err);
 
 #endif

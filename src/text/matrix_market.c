@@ -12,6 +12,7 @@ typedef struct {
     size_t n_fields; /* 2 for a pattern, whose entries are all 1. */
     size_t shape[2], n_entries;
     bool genes_first;
+    uint32_t *new_sample; /* Each sample's place among those kept, or GRN_NO_LEVEL. */
 } market_layout;
 
 bool grn_is_matrix_market(const grn_records *records)
@@ -47,15 +48,35 @@ static grn_status read_numbers(grn_records *records, double *numbers, size_t cou
     return GRN_OK;
 }
 
-static grn_status read_size_line(grn_records *records, const grn_expression *data,
+static grn_status read_sizes(grn_records *records, double *size, grn_error *err)
+{
+    bool found;
+    records->separator = ' ';
+    records->decimal = '.';
+    GRN_OR_RETURN(read_numbers(records, size, 3, &found, err));
+    return found ? GRN_OK
+                 : GRN_FAIL(err, GRN_ERR_INPUT, "%s: the size line is missing", records->name);
+}
+
+grn_status grn_peek_market_shape(grn_records *records, double shape[2], grn_error *err)
+{
+    double size[3];
+    GRN_OR_RETURN(read_banner(records, &(market_layout){0}, err));
+    grn_records_mark(records);
+    GRN_OR_RETURN(read_sizes(records, size, err));
+    grn_records_rewind(records);
+    memcpy(shape, size, 2 * sizeof *size);
+    return GRN_OK;
+}
+
+static grn_status read_size_line(grn_records *records, const grn_dataset *dataset,
                                  market_layout *layout, grn_error *err)
 {
+    const grn_expression *data = &dataset->data;
     double size[3], genes = (double)data->genes.count, samples = (double)data->samples.count;
-    bool found;
-    GRN_OR_RETURN(read_numbers(records, size, 3, &found, err));
-    if (!found)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the size line is missing", records->name);
-    layout->genes_first = size[0] == genes && size[1] == samples;
+    GRN_OR_RETURN(read_sizes(records, size, err));
+    layout->genes_first = size[0] == genes && size[1] == samples &&
+                          (genes != samples || dataset->genes_in != GRN_GENES_IN_COLUMNS);
     if (!layout->genes_first && !(size[1] == genes && size[0] == samples))
         return GRN_RECORD_FAIL(records, err,
                                "the shapes disagree: the size line says %.0f by %.0f, "
@@ -78,7 +99,8 @@ static bool is_index(double number, size_t count)
 }
 
 static grn_status read_entries(grn_records *records, const market_layout *layout,
-                               const grn_expression *data, uint32_t *gene_of, grn_error *err)
+                               const grn_expression *data, uint32_t *gene_of, size_t *n_kept,
+                               grn_error *err)
 {
     for (size_t count = 0;; count++) {
         double entry[] = {0, 0, 1};
@@ -96,9 +118,11 @@ static grn_status read_entries(grn_records *records, const market_layout *layout
             return GRN_RECORD_FAIL(records, err,
                                    "the index %.15g, %.15g is out of range for %zu by %zu",
                                    entry[0], entry[1], layout->shape[0], layout->shape[1]);
-        gene_of[count] = (uint32_t)entry[!layout->genes_first] - 1;
-        data->sample_of[count] = (uint32_t)entry[layout->genes_first] - 1;
-        data->values[count] = entry[2];
+        uint32_t sample = layout->new_sample[(uint32_t)entry[layout->genes_first] - 1];
+        gene_of[*n_kept] = (uint32_t)entry[!layout->genes_first] - 1;
+        data->sample_of[*n_kept] = sample;
+        data->values[*n_kept] = entry[2];
+        *n_kept += sample != GRN_NO_LEVEL;
     }
 }
 
@@ -109,24 +133,27 @@ grn_status grn_read_matrix_market(grn_records *records, const grn_reading *readi
     grn_pool pool = {0};
     grn_expression *data = &dataset->data;
     market_layout layout;
-    records->separator = ' ';
-    records->decimal = '.';
+    size_t n_stored = data->samples.count, n_kept = 0;
     GRN_OR_CLEANUP(read_banner(records, &layout, err));
-    GRN_OR_CLEANUP(read_size_line(records, data, &layout, err));
+    GRN_OR_CLEANUP(read_size_line(records, dataset, &layout, err));
     dataset->format = "10x-mtx";
     dataset->genes_in = layout.genes_first ? GRN_GENES_IN_ROWS : GRN_GENES_IN_COLUMNS;
     dataset->fixes_orientation = true;
+    status =
+        grn_choose_places(reading->choice, data, &pool, &layout.new_sample, reading->notes, err);
     data->n_genes = data->genes.count;
     data->n_samples = data->samples.count;
-    if ((status = grn_expression_reserve(data, layout.n_entries, reading->max_bytes, err)) !=
-        GRN_OK) {
-        grn_error_prefix(err, "%s: line %zu", records->name, records->line);
+    /* Room that is never filled costs nothing. */
+    double max_bytes = reading->max_bytes * (double)n_stored / (double)data->n_samples;
+    if (status != GRN_OK ||
+        (status = grn_expression_reserve(data, layout.n_entries, max_bytes, err)) != GRN_OK) {
+        grn_error_prefix(err, "%s", records->name);
         goto cleanup;
     }
     uint32_t *gene_of = GRN_NEW(&pool, uint32_t, layout.n_entries);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(read_entries(records, &layout, data, gene_of, err));
-    GRN_OR_CLEANUP(grn_expression_group(data, gene_of, layout.n_entries, err));
+    GRN_OR_CLEANUP(read_entries(records, &layout, data, gene_of, &n_kept, err));
+    GRN_OR_CLEANUP(grn_expression_group(data, gene_of, n_kept, err));
     GRN_OR_CLEANUP(grn_expression_tidy(data, err));
 cleanup:
     grn_pool_free(&pool);

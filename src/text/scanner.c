@@ -165,7 +165,7 @@ static grn_status keep_comment(grn_scanner *scan, const char *text, size_t lengt
     GRN_OR_RETURN(grn_reserve(&scan->last_comment, &scan->comment_capacity, length + 1, 1, err));
     *(char *)mempcpy(scan->last_comment, text, length) = '\0';
     scan->n_comments++;
-    return GRN_OK;
+    return scan->all_comments ? grn_names_add(scan->all_comments, text, length, err) : GRN_OK;
 }
 
 grn_status grn_scan_adopt(grn_records *records, const char *start, const char *end, grn_error *err)

@@ -20,6 +20,7 @@ typedef struct grn_scanner {
     char opening[64];   /* How the text starts, which tells its format. */
     char *last_comment; /* Without its sign; NULL before the first. */
     size_t comment_capacity, n_comments;
+    grn_names *all_comments; /* Gets each one too, unless it is NULL. */
 
     /* What is left of the present line. NULL after its last field, and at the end of the text. */
     const char *cursor;

@@ -1,22 +1,26 @@
-/* Reads the rows of an expression table. Until the end, they stand in for genes. */
+/* From a table's text to a matrix: its layout, its rows, which way it faces, and what in it is no
+ * expression. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
-#include "core/format.h"
 #include "core/pool.h"
 #include "expression/builder.h"
+#include "text/annotations.h"
 #include "text/labels.h"
-#include "text/layout.h"
-#include "text/scanner.h"
+#include "text/probe.h"
+#include "text/rows.h"
 
 typedef struct {
     grn_records *records;
-    table_layout layout;
+    const grn_reading *reading;
     grn_dataset *dataset;
-    grn_builder builder;
-    double *values; /* Room for a row with its p-values. */
-    size_t n_taken; /* What each row holds, once the first has shown it. */
-    grn_names summaries;
+    table_head head;
+    table_layout layout;
+    row_filter filter;
+    grn_pool pool;
 } table_reader;
 
 grn_status grn_number_names(grn_names *names, size_t count, grn_error *err)
@@ -32,211 +36,248 @@ grn_status grn_number_names(grn_names *names, size_t count, grn_error *err)
     return GRN_OK;
 }
 
-/* The first row shows whether each value of an .exp file is followed by a p-value. */
-static grn_status take_aracne_values(table_reader *reader, size_t *taken, grn_error *err)
+bool grn_reading_names(const grn_reading *reading, const char *heading)
 {
-    size_t n = reader->layout.n_values;
-    GRN_OR_RETURN(grn_scan_numbers(reader->records, reader->layout.first_value, reader->values,
-                                   reader->builder.data->n_genes ? reader->n_taken : 2 * n, taken,
-                                   err));
-    if (reader->builder.data->n_genes == 0) {
-        while (*taken > n && isnan(reader->values[*taken - 1]) &&
-               (*taken < 2 * n || isnan(reader->values[n])))
-            --*taken;
-        reader->n_taken = *taken == 2 * n ? 2 * n : n;
-    }
-    for (size_t i = 0; reader->n_taken > n && i < n; i++)
-        reader->values[i] = reader->values[2 * i];
-    return GRN_OK;
-}
-
-static grn_status take_values(table_reader *reader, size_t *taken, grn_error *err)
-{
-    const table_layout *layout = &reader->layout;
-    if (layout->has_labels)
-        return grn_scan_labels(reader->records, &reader->dataset->data.labels, reader->values,
-                               layout->n_values, taken, err);
-    if (layout->is_aracne)
-        return take_aracne_values(reader, taken, err);
-    return grn_scan_numbers(reader->records, layout->first_value, reader->values, layout->n_values,
-                            taken, err);
-}
-
-/* Passes over the columns from `column` up to `end`, and returns where the line let it get to. */
-static size_t pass_columns(const table_reader *reader, size_t column, size_t end, grn_field *name)
-{
-    for (; column < end && reader->records->scanner->cursor; column++) {
-        grn_field field = grn_scan_field(reader->records);
-        *name = column == reader->layout.name_column ? field : *name;
-    }
-    return column;
-}
-
-/* A phrase with nothing after it. */
-static bool is_footnote(const grn_records *records, grn_field name)
-{
-    const char *space = strchr(name.text, ' '), *rest = records->scanner->cursor;
-    if (!space || !(strchr(space + 1, ' ') || strchr(name.text, ':')))
-        return false;
-    while (rest && rest < records->scanner->line_end && *rest == records->separator)
-        rest++;
-    return !rest || rest == records->scanner->line_end;
-}
-
-static grn_status read_row(table_reader *reader, grn_error *err)
-{
-    grn_records *records = reader->records;
-    const table_layout *layout = &reader->layout;
-    grn_field name = {"", 0};
-    size_t taken, n_fields = pass_columns(reader, 0, layout->first_value, &name);
-    if (layout->is_aracne && strcmp(name.text, "Description") == 0)
-        return GRN_OK;
-    if (!reader->dataset->fixes_orientation &&
-        (grn_is_summary_row(name.text) || is_footnote(records, name)))
-        return grn_names_add(&reader->summaries, name.text, name.length, err);
-    GRN_OR_RETURN(take_values(reader, &taken, err));
-    size_t width = layout->first_value + reader->n_taken + layout->n_trailing;
-    n_fields = pass_columns(reader, n_fields + taken, width, &name);
-    n_fields += grn_scan_surplus(records);
-    if (n_fields != width)
-        return GRN_RECORD_FAIL(records, err, "a ragged row: %zu field%s where %zu are expected",
-                               n_fields, n_fields == 1 ? "" : "s", width);
-    if (layout->name_column != GRN_NOT_FOUND) {
-        if (name.length == 0 && reader->dataset->genes_in == GRN_GENES_IN_ROWS)
-            return GRN_RECORD_FAIL(records, err, "the gene has no name");
-        GRN_OR_RETURN(grn_names_add(&reader->builder.data->genes, name.text, name.length, err));
-    }
-    grn_status status = grn_builder_add(
-        &reader->builder, (grn_gene_cells){layout->n_values, reader->values, NULL}, err);
-    if (status != GRN_OK)
-        grn_error_prefix(err, "%s: line %zu", records->name, records->line);
-    return status;
-}
-
-static grn_status read_rows(table_reader *reader, const table_head *head, const grn_notes *notes,
-                            grn_error *err)
-{
-    const grn_scanner *scan = reader->records->scanner;
-    size_t n_comments = scan->n_comments + head->n_comments_above;
-    for (size_t row = 0;; row++) {
-        GRN_OR_RETURN(grn_scan_line(reader->records, err));
-
-        if (!scan->cursor)
-            break;
-        if (row >= reader->layout.n_annotation_rows)
-            GRN_OR_RETURN(read_row(reader, err));
-    }
-    if (scan->comment_sign == '#' && scan->n_comments > n_comments)
-        grn_note(notes, "skipped comments within the table (%zu in all), such as '#%.40s'",
-                 scan->n_comments - n_comments, scan->last_comment);
-    if (reader->summaries.count > 0)
-        grn_note(notes, "skipped summaries and footnotes: %s",
-                 grn_names_examples(&reader->summaries, NULL, reader->summaries.count).text);
-    return GRN_OK;
-}
-
-static grn_status check_end(const table_reader *reader, grn_error *err)
-{
-    const char *name = reader->records->name, *last = reader->records->scanner->last_comment;
-    size_t n_rows = reader->builder.data->n_genes, promised = reader->layout.n_rows_promised;
-    bool is_geo = strcmp(reader->dataset->format, "geo") == 0;
-    if (is_geo && strncmp(last, "series_matrix_table_end", 23) != 0)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: truncated: !series_matrix_table_end is missing",
-                        name);
-    if (n_rows == 0)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the table is empty%s", name,
-                        is_geo ? "; this series keeps its values in supplementary files" : "");
-    if (promised != SIZE_MAX && promised != n_rows)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: %zu genes, but the size line says %zu", name,
-                        n_rows, promised);
-    return GRN_OK;
-}
-
-static bool has_value_in(const grn_expression *data, size_t column)
-{
-    for (size_t row = 0; row < data->n_genes; row++) {
-        grn_gene_cells cells = grn_expression_cells(data, row);
-        size_t low = 0;
-        for (size_t high = cells.count; low < high;) {
-            size_t middle = (low + high) / 2;
-            if (grn_cell_sample(cells, middle) < column)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        if (low == cells.count || grn_cell_sample(cells, low) != column ||
-            !isnan(cells.values[low]))
-            return true;
-    }
+    for (size_t i = 0; i < reading->wanted.count; i++)
+        if (strcasecmp(grn_names_at(&reading->wanted, i), heading) == 0)
+            return !reading->choice || !grn_frame_column(&reading->choice->metadata, heading);
     return false;
 }
 
-/* A column with no heading and no values is a spacer. */
-static grn_status name_columns(const table_reader *reader, const table_head *head, bool *keep,
-                               grn_error *err)
+static grn_status announce_layout(const table_reader *reader, grn_error *err)
 {
-    grn_expression *data = reader->builder.data;
-    if (!head->has_header)
-        return grn_number_names(&data->samples, data->n_samples, err);
-    for (size_t i = 0; i < data->n_samples; i++) {
-        const char *name = grn_names_at(&head->headings, reader->layout.first_value + i);
-        keep[i] = *name || has_value_in(data, i);
-        if (keep[i] && !*name && reader->dataset->genes_in == GRN_GENES_IN_COLUMNS)
-            return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the gene in column %zu has no name",
-                            reader->records->name, reader->layout.first_value + i + 1);
-        GRN_OR_RETURN(grn_names_add(&data->samples, name, SIZE_MAX, err));
-    }
-    return memchr(keep, false, data->n_samples) ? grn_expression_keep_samples(data, keep, err)
-                                                : GRN_OK;
-}
-
-static grn_status check_layout(const table_reader *reader, const table_head *head,
-                               const grn_reading *reading, grn_error *err)
-{
-    const char *name = reader->records->name;
-    if (reader->layout.n_values == 0)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the table has no columns of values", name);
-    if (reader->layout.has_labels && !reading->accepts_labels)
+    const grn_records *records = reader->records;
+    const grn_notes *notes = reader->reading->notes;
+    if (reader->layout.has_labels && !reader->reading->accepts_labels)
         return GRN_FAIL(err, GRN_ERR_INPUT,
                         "%s: the table holds text, not numbers; only the sample command takes "
                         "category labels",
-                        name);
-    if (reader->records->n_titles > 0)
-        grn_note(reading->notes, "skipped %zu line%s above the table", reader->records->n_titles,
-                 reader->records->n_titles > 1 ? "s" : "");
-    if (!head->has_header)
-        grn_warn(reading->notes, "%s has no header, so its first line is taken as data", name);
+                        records->name);
+    if (records->n_titles > 0)
+        grn_note(notes, "skipped %zu line%s above the table", records->n_titles,
+                 records->n_titles > 1 ? "s" : "");
+    if (!reader->head.has_header)
+        grn_warn(notes, "%s has no header, so its first line is taken as data", records->name);
+    const grn_names *rows = &reader->head.labels.headings;
+    if (rows->count > 0 && !reader->layout.names_samples)
+        grn_note(notes, "skipped %zu more header row%s, kept as labels: %s", rows->count,
+                 rows->count > 1 ? "s" : "", grn_names_examples(rows, NULL, rows->count).text);
     return GRN_OK;
+}
+
+static grn_status name_columns(table_reader *reader, grn_error *err)
+{
+    const table_head *head = &reader->head;
+    grn_expression *data = &reader->dataset->data;
+    bool *has_values = GRN_NEW(&reader->pool, bool, head->headings.count);
+    GRN_OR_RETURN(grn_pool_status(&reader->pool, err));
+    for (size_t i = 0; i < head->headings.count; i++)
+        has_values[i] = reader->layout.roles[i] == ROLE_VALUES;
+    GRN_OR_RETURN(head->has_header
+                      ? grn_names_copy(&head->headings, has_values, &data->samples, err)
+                      : grn_number_names(&data->samples, reader->layout.n_values, err));
+    GRN_OR_RETURN(grn_frame_copy(&head->labels, has_values, &data->sample_table, err));
+    return grn_settle_annotations(&data->sample_table, 0, reader->records->decimal, err);
+}
+
+/* Samples that will not be kept are not stored. Where it is yet to be seen what the samples are,
+ * only the metadata can tell. */
+static grn_status choose_early(table_reader *reader, grn_error *err)
+{
+    grn_expression *data = &reader->dataset->data;
+    const grn_reading *reading = reader->reading;
+    row_filter *filter = &reader->filter;
+    bool *keep = GRN_NEW(&reader->pool, bool, data->samples.count);
+    GRN_OR_RETURN(grn_pool_status(&reader->pool, err));
+    filter->keep_column = keep;
+    if (reader->layout.names_samples)
+        return grn_choose_samples(reading->choice, 0, data, keep, reading->notes, err);
+    GRN_OR_RETURN(grn_choice_rejects(reading->choice, &filter->rejected, err));
+    for (size_t i = 0; i < data->samples.count; filter->n_rejected += !keep[i++])
+        keep[i] = grn_names_find(&filter->rejected, grn_names_at(&data->samples, i), SIZE_MAX) ==
+                  GRN_NOT_FOUND;
+    if (filter->n_rejected == 0)
+        return GRN_OK;
+    if (filter->n_rejected == data->samples.count)
+        return GRN_FAIL(err, GRN_ERR_INPUT, "--where: no sample meets '%.200s'",
+                        reading->choice->where);
+    grn_names_free(&filter->rejected);
+    GRN_OR_RETURN(grn_names_keep(&data->samples, keep, err));
+    return grn_frame_keep(&data->sample_table, keep, err);
+}
+
+/* Samples that are only numbered get their numbers from their places, so none may go yet. */
+static bool can_choose_early(const table_reader *reader)
+{
+    const grn_choice *choice = reader->reading->choice;
+    return reader->layout.names_samples || !choice || !grn_choice_names(choice, "1");
+}
+
+static grn_status choose_late(table_reader *reader, grn_error *err)
+{
+    grn_expression *data = &reader->dataset->data;
+    bool *keep = GRN_NEW(&reader->pool, bool, data->n_samples);
+    GRN_OR_RETURN(grn_pool_status(&reader->pool, err));
+    GRN_OR_RETURN(grn_choose_samples(reader->reading->choice, reader->filter.n_rejected, data, keep,
+                                     reader->reading->notes, err));
+    return grn_expression_keep_cells(data, keep, err);
+}
+
+/* A column with no heading and no values is a spacer. */
+static grn_status drop_spacers(table_reader *reader, grn_error *err)
+{
+    grn_expression *data = &reader->dataset->data;
+    bool *keep = GRN_NEW(&reader->pool, bool, data->n_samples);
+    GRN_OR_RETURN(grn_pool_status(&reader->pool, err));
+    for (size_t column = 0; column < data->n_samples; column++) {
+        keep[column] = *grn_names_at(&data->samples, column);
+        for (size_t row = 0; row < data->n_genes && !keep[column]; row++)
+            keep[column] = !isnan(grn_expression_at(data, row, column));
+    }
+    return grn_expression_keep_samples(data, keep, err);
+}
+
+static const char *corner_of(const table_reader *reader)
+{
+    const table_layout *layout = &reader->layout;
+    if (layout->name_column == GRN_NOT_FOUND)
+        return NULL;
+    return grn_kind_of(&reader->head, layout->second_name_column) == HEADING_SAMPLES
+               ? "gene"
+               : grn_names_at(&reader->head.headings, layout->name_column);
+}
+
+/* Times that name the samples are also a column that options can refer to. */
+static grn_status keep_names_as_column(table_reader *reader, grn_error *err)
+{
+    grn_expression *data = &reader->dataset->data;
+    const char *corner = corner_of(reader);
+    if (!corner || !(grn_is_time_heading(corner) || grn_reading_names(reader->reading, corner)))
+        return GRN_OK;
+    grn_status status = GRN_OK;
+    grn_column column = {0};
+    for (size_t i = 0; i < data->genes.count; i++)
+        GRN_OR_CLEANUP(grn_column_append(&column, grn_names_at(&data->genes, i), err));
+    GRN_OR_CLEANUP(grn_take_annotation(&data->gene_table, corner, &column, err));
+cleanup:
+    grn_column_free(&column);
+    return status;
+}
+
+static grn_status orient(table_reader *reader, grn_error *err)
+{
+    grn_dataset *dataset = reader->dataset;
+    grn_expression *data = &dataset->data;
+    if (!dataset->fixes_orientation)
+        dataset->genes_in = reader->reading->genes_in;
+    if (dataset->genes_in == GRN_GENES_AUTO)
+        GRN_OR_RETURN(grn_find_orientation(data, corner_of(reader), reader->reading,
+                                           &dataset->genes_in, err));
+    if (dataset->genes_in == GRN_GENES_IN_COLUMNS)
+        return grn_expression_transpose(data, err);
+    if (reader->filter.nameless_line && data->gene_table.headings.count == 0)
+        return GRN_FAIL(err, GRN_ERR_INPUT, "line %zu: the gene has no name",
+                        reader->filter.nameless_line);
+    return GRN_OK;
+}
+
+/* Counts and FPKM of one sample side by side would pass for two samples. */
+static grn_status check_units(const grn_expression *data, grn_error *err)
+{
+    const grn_column *second_header = data->sample_table.columns;
+    for (int row = 0; row < 1 + (data->sample_table.headings.count > 0); row++) {
+        const char *first = NULL;
+        size_t n_first = 0, n_others = 0, other = 0, one = 0;
+        grn_phrase room;
+        for (size_t i = 0; i < data->n_samples; i++) {
+            const char *unit = grn_unit_of(row ? grn_column_text(second_header, i, &room)
+                                               : grn_names_at(&data->samples, i));
+            first = first ? first : unit;
+            if (unit && unit == first && n_first++ == 0)
+                one = i;
+            if (unit && unit != first && n_others++ == 0)
+                other = i;
+        }
+        if (n_others < n_first || n_first < 2)
+            continue;
+        if (row == 0)
+            return GRN_FAIL(err, GRN_ERR_INPUT,
+                            "the columns are in different units ('%.60s', '%.60s'); leave out all "
+                            "but one kind, as in --skip '*%s*'",
+                            grn_names_at(&data->samples, one), grn_names_at(&data->samples, other),
+                            grn_unit_of(grn_names_at(&data->samples, other)));
+        return GRN_FAIL(err, GRN_ERR_INPUT,
+                        "the second header gives the columns different units; choose one, as in "
+                        "--where '%.60s=%.60s'",
+                        grn_names_at(&data->sample_table.headings, 0),
+                        grn_column_text(second_header, one, &room));
+    }
+    return GRN_OK;
+}
+
+static grn_status make_sense(table_reader *reader, grn_error *err)
+{
+    grn_dataset *dataset = reader->dataset;
+    grn_expression *data = &dataset->data;
+    const grn_reading *reading = reader->reading;
+    const grn_names *annotations = &data->gene_table.headings;
+    bool is_long = reader->layout.second_name_column != GRN_NOT_FOUND;
+    if (annotations->count > 0 && !reader->layout.names_samples && !is_long)
+        grn_note(reading->notes, "skipped %zu annotation column%s: %s", annotations->count,
+                 annotations->count > 1 ? "s" : "",
+                 grn_names_examples(annotations, NULL, annotations->count).text);
+    GRN_OR_RETURN(grn_number_names(&data->genes, data->n_genes, err));
+    GRN_OR_RETURN(keep_names_as_column(reader, err));
+    GRN_OR_RETURN(grn_settle_annotations(&data->gene_table, 0, reader->records->decimal, err));
+    GRN_OR_RETURN(grn_settle_annotations(&data->sample_table, 0, reader->records->decimal, err));
+    GRN_OR_RETURN(drop_spacers(reader, err));
+    GRN_OR_RETURN(orient(reader, err));
+    if (reader->layout.names_samples)
+        return GRN_OK;
+    bool guesses = !reader->layout.has_labels && !reading->takes_all_numbers;
+    if (guesses && reader->head.has_header && !is_long)
+        GRN_OR_RETURN(grn_set_strays_aside(dataset, reading, err));
+    GRN_OR_RETURN(choose_late(reader, err));
+    if (guesses && dataset->genes_in == GRN_GENES_IN_ROWS)
+        GRN_OR_RETURN(check_units(data, err));
+    return reader->layout.has_labels ? grn_finish_labels(data, reading->notes, err) : GRN_OK;
+}
+
+static grn_status in_file(const table_reader *reader, grn_status status, grn_error *err)
+{
+    if (status != GRN_OK)
+        grn_error_prefix(err, "%s", reader->records->name);
+    return status;
+}
+
+static grn_status read_wide_table(table_reader *reader, grn_error *err)
+{
+    grn_expression *data = &reader->dataset->data;
+    GRN_OR_RETURN(in_file(reader, name_columns(reader, err), err));
+    if (can_choose_early(reader))
+        GRN_OR_RETURN(in_file(reader, choose_early(reader, err), err));
+    data->n_samples = data->samples.count;
+    return grn_read_rows(reader->records, reader->reading, &reader->head, &reader->layout,
+                         &reader->filter, reader->dataset, err);
 }
 
 grn_status grn_read_table(grn_records *records, const grn_reading *reading, grn_dataset *dataset,
                           grn_error *err)
 {
     grn_status status;
-    grn_pool pool = {0};
-    table_head head = {0};
-    grn_expression *data = &dataset->data;
-    table_reader reader = {.records = records,
-                           .dataset = dataset,
-                           .builder = {.data = data, .max_bytes = reading->max_bytes}};
-    GRN_OR_CLEANUP(grn_find_layout(records, reading, &head, &reader.layout, dataset, err));
-    GRN_OR_CLEANUP(check_layout(&reader, &head, reading, err));
-    reader.n_taken = data->n_samples = reader.layout.n_values;
-    reader.values = GRN_NEW(&pool, double, 2 * data->n_samples);
-    bool *keep = GRN_NEW(&pool, bool, data->n_samples);
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(read_rows(&reader, &head, reading->notes, err));
-    GRN_OR_CLEANUP(check_end(&reader, err));
-    GRN_OR_CLEANUP(grn_builder_finish(&reader.builder, err));
-    GRN_OR_CLEANUP(grn_number_names(&data->genes, data->n_genes, err));
-    GRN_OR_CLEANUP(name_columns(&reader, &head, keep, err));
-    if (dataset->genes_in == GRN_GENES_IN_COLUMNS)
-        GRN_OR_CLEANUP(grn_expression_transpose(data, err));
-    if (reader.layout.has_labels)
-        GRN_OR_CLEANUP(grn_finish_labels(data, reading->notes, err));
+    table_reader reader = {.records = records, .reading = reading, .dataset = dataset};
+    dataset->is_table = true;
+    GRN_OR_CLEANUP(grn_find_layout(records, reading, &reader.head, &reader.layout, dataset, err));
+    GRN_OR_CLEANUP(announce_layout(&reader, err));
+    GRN_OR_CLEANUP(reader.layout.second_name_column == GRN_NOT_FOUND
+                       ? read_wide_table(&reader, err)
+                       : grn_read_long_table(records, reading, &reader.head, &reader.layout,
+                                             &dataset->data, err));
+    GRN_OR_CLEANUP(in_file(&reader, make_sense(&reader, err), err));
 cleanup:
-    grn_names_free(&reader.summaries);
-    grn_head_free(&head);
-    grn_pool_free(&pool);
+    grn_names_free(&reader.filter.rejected);
+    free(reader.layout.roles);
+    grn_head_free(&reader.head);
+    grn_pool_free(&reader.pool);
     return status;
 }
