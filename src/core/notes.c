@@ -6,7 +6,7 @@
 GRN_PRINTF(3, 0)
 static void tell(const grn_notes *notes, grn_note_level level, const char *format, va_list args)
 {
-    if (!notes)
+    if (!notes || !notes->listen)
         return;
     char text[2048];
     vsnprintf(text, sizeof text, format, args);
