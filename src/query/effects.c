@@ -10,6 +10,9 @@
 
 enum { LANES = 8, TAIL_PERCENT = 5 };
 
+/* Half of the lanes, which is a register on every processor. */
+typedef float lanes __attribute__((vector_size(LANES / 2 * sizeof(float)), may_alias));
+
 typedef struct {
     grn_inquiry *asked;
     grn_coefficients coefficients;
@@ -42,14 +45,13 @@ static void pass_down(const block *b, size_t network, size_t draw)
     memset(b->changes, 0, asked->n_genes * LANES * sizeof *b->changes);
     for (size_t lane = 0; lane < b->n_sources; lane++)
         b->changes[b->sources[lane] * LANES + lane] = 1;
+    lanes *changes = (lanes *)b->changes;
+    const grn_arc *arcs = asked->arcs;
     size_t end = (size_t)asked->posterior->start[network + 1];
-    for (size_t i = (size_t)asked->posterior->start[network]; i < end; i++) {
-        const float *restrict parent = b->changes + (size_t)asked->arcs[i].parent * LANES;
-        float *restrict child = b->changes + (size_t)asked->arcs[i].child * LANES;
-        float coefficient = coefficients[i];
-        for (size_t lane = 0; lane < LANES; lane++)
-            child[lane] += coefficient * parent[lane];
-    }
+    for (size_t i = (size_t)asked->posterior->start[network]; i < end; i++)
+        for (size_t half = 0; half < 2; half++)
+            changes[2 * (size_t)arcs[i].child + half] +=
+                coefficients[i] * changes[2 * (size_t)arcs[i].parent + half];
 }
 
 static void follow_network(const block *b, size_t network)
