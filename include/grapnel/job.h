@@ -50,10 +50,11 @@ typedef struct {
 typedef struct {
     const char *name; /* What messages call the data; may be NULL. */
     const grn_expression *data;
-    const bool *is_regulator; /* By gene. NULL if any gene may regulate. */
-    bool as_matrix;           /* Give regulators-by-genes matrices in place of a list of edges. */
-    const bool *is_forced;    /* [gene][sample]: an intervention set the value. NULL if none did. */
-    const grn_rule *rules;    /* For grn_sample, between genes. */
+    const struct grn_mim_source *mim; /* For grn_infer, in place of the data. */
+    const bool *is_regulator;         /* By gene. NULL if any gene may regulate. */
+    bool as_matrix;        /* Give regulators-by-genes matrices in place of a list of edges. */
+    const bool *is_forced; /* [gene][sample]: an intervention set the value. NULL if none did. */
+    const grn_rule *rules; /* For grn_sample, between genes. */
     size_t n_rules;
 } grn_problem;
 

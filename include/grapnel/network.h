@@ -22,7 +22,7 @@ typedef struct {
 } grn_network_settings;
 
 /* `mim` and `out` are [size][size] and do not overlap. The MIM is symmetric, with a zero
- * diagonal, and should leave constant genes out. */
+ * diagonal, and a row of zeros is taken as a constant gene's, which takes no part. */
 grn_status grn_network_compute(const float *mim, size_t size, const grn_network_settings *settings,
                                float *out, grn_error *err);
 

@@ -11,7 +11,7 @@ typedef struct {
     void *listener;
 } grn_notes;
 
-/* Each passes one line to the listener. With NULL notes they do nothing. */
+/* Each passes one line to the listener. Without one they do nothing. */
 void grn_note(const grn_notes *notes, const char *format, ...) GRN_PRINTF(2, 3);
 void grn_warn(const grn_notes *notes, const char *format, ...) GRN_PRINTF(2, 3);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "grapnel/infer.h"
 #include "output/result.h"
 #include "output/table.h"
 #include "run/result.h"
@@ -39,15 +40,20 @@ cleanup:
     return status;
 }
 
+static const grn_names *genes_of(const grn_problem *problem)
+{
+    return problem->mim ? problem->mim->genes : &problem->data->genes;
+}
+
 static grn_status store_arrays(result *file, const grn_problem *problem, const grn_result *found,
                                grn_error *err)
 {
     grn_status status = GRN_OK;
     grn_names regulators = {0};
-    for (size_t gene = 0; problem->is_regulator && gene < problem->data->n_genes; gene++)
+    for (size_t gene = 0; problem->is_regulator && gene < genes_of(problem)->count; gene++)
         if (problem->is_regulator[gene])
-            GRN_OR_CLEANUP(grn_names_add(&regulators, grn_names_at(&problem->data->genes, gene),
-                                         SIZE_MAX, err));
+            GRN_OR_CLEANUP(
+                grn_names_add(&regulators, grn_names_at(genes_of(problem), gene), SIZE_MAX, err));
     if (problem->is_regulator)
         result_write_names(file, "regulators", &regulators);
     for (size_t i = 0; i < found->n_arrays; i++)
@@ -57,12 +63,8 @@ cleanup:
     return status;
 }
 
-static grn_status write_result(job *run, const grn_problem *problem, const grn_result *found,
-                               output *out, grn_error *err)
+static grn_status store_rows(job *run, result *file, const row_source *rows, grn_error *err)
 {
-    grn_status status;
-    result file = {0};
-    const row_source *rows = &found->rows;
     result_matrices matrices = {.n_matrices = rows->n_matrices,
                                 .n_rows = rows->n_rows,
                                 .n_columns = rows->n_columns,
@@ -73,11 +75,22 @@ static grn_status write_result(job *run, const grn_problem *problem, const grn_r
         matrices.names[i] = rows->names[i];
         matrices.types[i] = stored_type(rows->types[i]);
     }
-    GRN_OR_CLEANUP(result_create(run, out, &problem->data->genes, &file, err));
+    GRN_OR_RETURN(result_write_matrices(run, file, &matrices, err));
+    return rows->check ? rows->check(rows->source, err) : GRN_OK;
+}
+
+static grn_status write_result(job *run, const grn_problem *problem, grn_result *found, output *out,
+                               grn_error *err)
+{
+    grn_status status;
+    result file = {0};
+    GRN_OR_CLEANUP(result_create(run, out, genes_of(problem), &file, err));
     JOB_OR_CLEANUP(run, job_is_root(run) ? store_arrays(&file, problem, found, err) : GRN_OK);
-    GRN_OR_CLEANUP(result_write_matrices(run, &file, &matrices, err));
-    if (rows->check)
-        GRN_OR_CLEANUP(rows->check(rows->source, err));
+    GRN_OR_CLEANUP(store_rows(run, &file, &found->rows, err));
+    while (found->rows.then) {
+        GRN_OR_CLEANUP(found->rows.then(found, err));
+        GRN_OR_CLEANUP(store_rows(run, &file, &found->rows, err));
+    }
     GRN_OR_CLEANUP(result_finish(run, &file, err));
 cleanup:
     result_close(&file);
@@ -140,13 +153,13 @@ cleanup:
     return status;
 }
 
-grn_status arrays_write(job *run, const grn_problem *problem, const grn_result *found, output *out,
+grn_status arrays_write(job *run, const grn_problem *problem, grn_result *found, output *out,
                         grn_error *err)
 {
     job_phase(run, "write");
     if (problem->as_matrix)
         return write_result(run, problem, found, out, err);
     return team_agree(
-        &run->team,
-        job_is_root(run) ? write_edge_list(&problem->data->genes, found, out, err) : GRN_OK, err);
+        &run->team, job_is_root(run) ? write_edge_list(genes_of(problem), found, out, err) : GRN_OK,
+        err);
 }

@@ -6,7 +6,7 @@
 
 /* Collective. For a problem that asked for matrices, an HDF5 result with them and all arrays; else
  * the edges/ columns as an edge list. The output is then ready for output_commit. */
-grn_status arrays_write(job *run, const grn_problem *problem, const grn_result *found, output *out,
+grn_status arrays_write(job *run, const grn_problem *problem, grn_result *found, output *out,
                         grn_error *err);
 
 #endif

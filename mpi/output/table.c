@@ -32,13 +32,6 @@ void table_fields_write(const table_fields *fields, size_t index, FILE *stream)
            stream);
 }
 
-size_t edge_list_limit(const options *values)
-{
-    if (!values->given.top)
-        return 1000000;
-    return values->top == OPTION_KEYWORD ? SIZE_MAX : (size_t)values->top;
-}
-
 grn_status edge_list_write(output *out, const grn_names *genes, const grn_edge *edges, size_t count,
                            const edge_columns *columns, grn_error *err)
 {

@@ -18,9 +18,6 @@ table_fields table_fields_make(grn_pool *pool, const grn_names *names, char sepa
 char *table_fields_put(const table_fields *fields, size_t index, char *out);
 void table_fields_write(const table_fields *fields, size_t index, FILE *stream);
 
-/* How many edges an edge list may hold, from --top: a million unless told. */
-size_t edge_list_limit(const options *values);
-
 enum { EDGE_COLUMNS_WIDTH = 256 };
 
 /* The columns after source, target and score. */

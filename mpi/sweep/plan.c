@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "network/network.h"
+#include "infer/method.h"
 #include "sample/settings.h"
 
 enum { LONGEST_NAME = 160 };
@@ -68,7 +68,7 @@ static uint64_t family_of(const recipe *run)
     const options *values = &run->values;
     if (!(values->command & (MIM | INFER)) || values->mim)
         return identity_of(run);
-    bool needs_some_rows = values->regulators && grn_method_selects((grn_method)values->method);
+    bool needs_some_rows = values->regulators && method_of(values)->traits & READS_ROWS;
     return options_hash(values, shapes_mim,
                         hash_of_data(run, needs_some_rows ? text_hash(values->regulators, 0) : 0));
 }

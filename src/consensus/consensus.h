@@ -11,6 +11,7 @@ typedef struct {
     size_t n_regulators; /* They come first in the list. */
     double shrinkage;    /* Of the partial correlation given all genes. */
     uint64_t seed;
+    bool saves; /* Its progress, in the job's checkpoint. */
 } grn_consensus_settings;
 
 /* The most that grn_consensus_compute takes on a node. */

@@ -1,10 +1,12 @@
 /* From votes to scores. The votes are each target's prior over parents. Rounds of sampling learn
  * how many targets each regulator has, which enters the prior too, as in a scale-free network. */
 #include <math.h>
+#include <string.h>
 
 #include "consensus/ballot.h"
 #include "consensus/parents.h"
 #include "partial/unit_genes.h"
+#include "run/stage.h"
 
 enum { HUB_ROUNDS = 8 };
 
@@ -25,7 +27,7 @@ typedef struct {
     float *hub;      /* Its expected targets, relative to the mean. */
     float *factors, *prior, *posterior;
     int64_t *sums;
-    progress *meter;
+    size_t n_done, n_saved; /* Of those rounds. */
 } scoring;
 
 static size_t final_sweeps(size_t n_genes, size_t n_regulators)
@@ -105,44 +107,102 @@ static void sample_target(const scoring *work, size_t target, const float *corre
         grn_random_stream(box->settings->seed, "parents", target * (HUB_ROUNDS + 1) + round);
     sample_parents(&work->sampler, correlations, work->prior,
                    round < HUB_ROUNDS ? sweeps / HUB_ROUNDS : sweeps, &random, work->posterior);
-    /* The last round is as long as all the others. */
-    double done = share_done(box->targets, target),
-           before = (double)size_min(round, work->n_rounds);
-    progress_update(work->meter, (before + done * (round < HUB_ROUNDS ? 1 : HUB_ROUNDS)) /
-                                     (double)(work->n_rounds + HUB_ROUNDS));
 }
 
-static void learn_hubs(const scoring *work, size_t round)
+/* From the sums of the last round. */
+static void weigh_hubs(const scoring *work)
 {
-    const ballot *box = work->box;
-    size_t count = box->n_regulators;
-    for (size_t i = 0; i < count; i++)
-        work->sums[i] = 0;
-    for (size_t target = box->targets.begin; target < box->targets.end; target++) {
-        sample_target(work, target, ballot_column(box, target), round);
-        for (size_t i = 0; i < count; i++)
-            work->sums[i] += (int32_t)(work->posterior[i] * FIXED_ONE);
-    }
-    team_reduce(&box->run->team, work->sums, count * sizeof(int64_t), TEAM_SUM);
+    size_t count = work->box->n_regulators;
     double total = 1;
     for (size_t i = 0; i < count; i++)
         total += (double)work->sums[i];
     for (size_t i = 0; i < count; i++) {
         float relative = (float)((double)work->sums[i] * (double)count / total);
-        work->hub[i] = powf(least_hub + relative, work->trust);
+        work->hub[i] = work->n_done > 0 ? powf(least_hub + relative, work->trust) : 1;
         work->factors[i] = work->standing[i] * work->hub[i];
     }
 }
 
-static void score_targets(const scoring *work)
+static void count_targets(scoring *work, progress *meter)
 {
     const ballot *box = work->box;
     size_t count = box->n_regulators;
-    float gain = posterior_gain * (float)count;
-    /* The factors hold the hub weight once, and the score wants only a small power of it. */
-    for (size_t i = 0; i < count; i++)
-        work->hub[i] = powf(work->hub[i], hub_power - 1);
+    memset(work->sums, 0, count * sizeof *work->sums);
     for (size_t target = box->targets.begin; target < box->targets.end; target++) {
+        sample_target(work, target, ballot_column(box, target), work->n_done);
+        for (size_t i = 0; i < count; i++)
+            work->sums[i] += (int32_t)(work->posterior[i] * FIXED_ONE);
+        progress_update(meter,
+                        ((double)work->n_done + share_done(box->targets, target)) / HUB_ROUNDS);
+    }
+    team_reduce(&box->run->team, work->sums, count * sizeof *work->sums, TEAM_SUM);
+    work->n_done++;
+}
+
+/* The snapshot is the sums, and then the rounds that are done. */
+static grn_status save_hubs(scoring *work, grn_error *err)
+{
+    const ballot *box = work->box;
+    if (!box->settings->saves || !job_is_root(box->run) || work->n_saved == work->n_done)
+        return GRN_OK;
+    work->sums[box->n_regulators] = (int64_t)(work->n_saved = work->n_done);
+    return snapshot_save(box->run, "hubs", work->sums, (box->n_regulators + 1) * sizeof *work->sums,
+                         err);
+}
+
+static grn_status restore_hubs(scoring *work, grn_pool *pool, grn_error *err)
+{
+    job *run = work->box->run;
+    size_t count = work->box->n_regulators, size = (count + 1) * sizeof *work->sums, bytes = 0;
+    void *saved = NULL;
+    JOB_OR_RETURN(run, job_is_root(run) ? snapshot_load(run, "hubs", pool, &saved, &bytes, err)
+                                        : GRN_OK);
+    if (saved && bytes == size)
+        memcpy(work->sums, saved, size);
+    team_broadcast(&run->team, work->sums, size, 0);
+    work->n_done = work->n_saved = (size_t)work->sums[count];
+    if (work->n_done > 0) {
+        grn_note(&run->notes, "learning hubs: going on after round %zu", work->n_done);
+        checkpoint_restored(run, work->n_done);
+    }
+    return GRN_OK;
+}
+
+static grn_status learn_hubs(scoring *work, grn_error *err)
+{
+    job *run = work->box->run;
+    grn_status status = GRN_OK;
+    progress meter = progress_start(run, "learning hubs");
+    weigh_hubs(work);
+    while (status == GRN_OK && work->n_done < work->n_rounds) {
+        count_targets(work, &meter);
+        weigh_hubs(work);
+        checkpoint_wish wish = checkpoint_agree(run);
+        if (wish != CHECKPOINT_GO_ON && work->box->settings->saves) {
+            status = team_agree(&run->team, save_hubs(work, err), err);
+            checkpoint_saved(run);
+        }
+        if (status == GRN_OK && wish == CHECKPOINT_STOP)
+            status = checkpoint_stopped(run, err);
+    }
+    progress_end(&meter);
+    return status;
+}
+
+static span targets_of(const ballot *box, span strips)
+{
+    return (span){strips.begin * LOW_STRIP, size_min(strips.end * LOW_STRIP, box->n_genes)};
+}
+
+static grn_status score_strip(void *state, size_t strip, grn_error *err)
+{
+    (void)err;
+    const scoring *work = state;
+    const ballot *box = work->box;
+    size_t count = box->n_regulators;
+    float gain = posterior_gain * (float)count;
+    span targets = targets_of(box, (span){strip, strip + 1});
+    for (size_t target = targets.begin; target < targets.end; target++) {
         const float *correlations = ballot_column(box, target);
         float *votes = box->votes + target * box->width;
         sample_target(work, target, correlations, HUB_ROUNDS);
@@ -153,15 +213,61 @@ static void score_targets(const scoring *work)
         weigh_votes(work, target, votes, 1);
         box->kernel->compress(work->prior, work->hub, correlations, count, votes);
     }
+    return GRN_OK;
+}
+
+/* A record is one strip's scores. They are of use only with the hubs, so those are saved too. */
+static grn_status save_strips(void *state, journal *log, span strips, grn_error *err)
+{
+    scoring *work = state;
+    const ballot *box = work->box;
+    for (size_t strip = strips.begin; strip < strips.end; strip++) {
+        span targets = targets_of(box, (span){strip, strip + 1});
+        GRN_OR_RETURN(journal_add(log, (span){strip, strip + 1},
+                                  box->votes + targets.begin * box->width,
+                                  (targets.end - targets.begin) * box->width * sizeof(float), err));
+    }
+    return save_hubs(work, err);
+}
+
+static grn_status restore_strip(void *state, const journal_record *record, const void *payload,
+                                grn_error *err)
+{
+    const ballot *box = ((const scoring *)state)->box;
+    span targets = targets_of(box, record->units);
+    if (record->bytes != (targets.end - targets.begin) * box->width * sizeof(float))
+        return checkpoint_damaged("a record of scores", err);
+    memcpy(box->votes + targets.begin * box->width, payload, record->bytes);
+    return GRN_OK;
+}
+
+static grn_status score_targets(scoring *work, grn_error *err)
+{
+    const ballot *box = work->box;
+    size_t count = box->n_regulators, n_strips = divide_up(box->n_genes, LOW_STRIP);
+    /* The factors hold the hub weight once, and the score wants only a small power of it. */
+    for (size_t i = 0; i < count; i++)
+        work->hub[i] = powf(work->hub[i], hub_power - 1);
+    stage plan = {.task = "parent sets",
+                  .n_units = n_strips,
+                  .mine = span_part(n_strips, box->run->team.rank, box->run->team.size),
+                  .work = score_strip,
+                  .save = save_strips,
+                  .restore = restore_strip,
+                  .state = work};
+    journal log;
+    journal_init(&log, box->run, "parents", 0, false);
+    grn_status status = stage_run(box->run, &plan, box->settings->saves ? &log : NULL, err);
+    journal_free(&log);
+    return status;
 }
 
 grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    progress meter = {0};
     scoring work = {.box = box,
-                    .meter = &meter,
+
                     .sampler = {.kernel = box->kernel,
                                 .n_regulators = box->n_regulators,
                                 .correlations = box->rows,
@@ -172,25 +278,18 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
                     .factors = GRN_NEW(&pool, float, box->width + 1),
                     .prior = GRN_NEW(&pool, float, box->width),
                     .posterior = GRN_NEW(&pool, float, box->width),
-                    .sums = GRN_NEW(&pool, int64_t, box->width)};
+                    .sums = GRN_NEW(&pool, int64_t, box->width + 1)};
     parent_sampler_start(&work.sampler, &pool);
     GRN_OR_CLEANUP(checkpoint_pause(box->run, grn_pool_status(&pool, err), err));
     GRN_OR_CLEANUP(correlate_ranks(&work, err));
     GRN_OR_CLEANUP(ballot_measure_trust(box, &work.trust, err));
     *trust = work.trust;
-    for (size_t i = 0; i < box->n_regulators; i++) {
-        work.hub[i] = 1;
-        work.factors[i] = work.standing[i];
-    }
     work.n_rounds = work.trust < least_trust ? 0 : HUB_ROUNDS;
-    meter = progress_start(box->run, "parent sets");
-    for (size_t round = 0; round < work.n_rounds; round++) {
-        learn_hubs(&work, round);
-        GRN_OR_CLEANUP(checkpoint_pause(box->run, GRN_OK, err)); /* A chance to stop. */
-    }
-    score_targets(&work);
+    if (box->settings->saves)
+        GRN_OR_CLEANUP(restore_hubs(&work, &pool, err));
+    GRN_OR_CLEANUP(learn_hubs(&work, err));
+    status = score_targets(&work, err);
 cleanup:
-    progress_end(&meter);
     grn_pool_free(&pool);
     return status;
 }

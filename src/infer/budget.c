@@ -14,17 +14,19 @@ double ranking_bytes(const team *ranks, double n_edges)
 
 static double bytes_when(const job *run, const matrix_needs *needs, holding held)
 {
-    return needs->other_bytes +
+    /* Without files, the output is made in memory. */
+    return needs->other_bytes + (run->store ? 0 : needs->output_bytes) +
            needs->n_matrices * pair_matrix_bytes(&run->team, needs->tiling, held);
 }
 
 static grn_status check_disk(const job *run, const matrix_needs *needs, holding held,
-                             const char *partial, grn_error *err)
+                             grn_error *err)
 {
     double tiles = (double)needs->tiling.n_tiles * (double)needs->tiling.height * GRN_TILE_COLUMNS;
     double bytes = needs->output_bytes +
                    (held == HELD_ON_DISK && !run->options.resume ? tiles * sizeof(float) : 0);
-    double room = job_is_root(run) && *partial ? disk_available(partial) : INFINITY;
+    const char *file = run->store && job_is_root(run) ? run->store->output_file : NULL;
+    double room = file && *file ? disk_available(file) : INFINITY;
     if (bytes <= room)
         return GRN_OK;
     return GRN_FAIL(err, GRN_ERR_SYSTEM,
@@ -34,8 +36,7 @@ static grn_status check_disk(const job *run, const matrix_needs *needs, holding 
                     grn_describe_bytes(bytes).text, grn_describe_bytes(room).text);
 }
 
-grn_status budget_matrix(job *run, const matrix_needs *needs, const char *partial,
-                         matrix_budget *budget, grn_error *err)
+grn_status budget_matrix(job *run, const matrix_needs *needs, matrix_budget *budget, grn_error *err)
 {
     double left = job_memory_left(run, needs->held_bytes);
     holding held = needs->needs_rows || needs->writes_rows ? HELD_BY_NODE : HELD_BY_RANK;
@@ -51,7 +52,7 @@ grn_status budget_matrix(job *run, const matrix_needs *needs, const char *partia
     double bytes = bytes_when(run, needs, held);
     double base = needs->held_bytes + job_base_bytes(run);
     *budget = (matrix_budget){held, base + bytes};
-    grn_status status = check_disk(run, needs, held, partial, err);
+    grn_status status = check_disk(run, needs, held, err);
     if (bytes > left)
         status = GRN_FAIL(
             err, GRN_ERR_MEMORY,

@@ -23,9 +23,9 @@ typedef struct {
 /* What ranking this many edges takes on a node. */
 double ranking_bytes(const team *ranks, double n_edges);
 
-/* Collective. `partial` is a file beside the output, or empty. With --dry-run, a job that does not
+/* Collective. With --dry-run, a job that does not
  * fit here is a warning, so that its needs can be learnt on a small machine. */
-grn_status budget_matrix(job *run, const matrix_needs *needs, const char *partial,
-                         matrix_budget *budget, grn_error *err);
+grn_status budget_matrix(job *run, const matrix_needs *needs, matrix_budget *budget,
+                         grn_error *err);
 
 #endif

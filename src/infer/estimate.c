@@ -4,7 +4,7 @@
 
 #include "core/format.h"
 
-static grn_mim_settings mim_settings_of(const job *run)
+grn_mim_settings estimator_of(const job *run)
 {
     return (grn_mim_settings){.estimator = (grn_estimator)run->options.estimator,
                               .disc = (grn_disc)run->options.disc,
@@ -16,13 +16,17 @@ static grn_mim_settings mim_settings_of(const job *run)
 
 grn_status gene_set_of_data(job *run, const grn_problem *problem, gene_set *genes, grn_error *err)
 {
-    GRN_OR_RETURN(gene_set_start(run, &problem->data->genes, problem->is_regulator, genes, err));
+    bool has_names = problem->data->genes.count > 0;
+    JOB_OR_RETURN(run,
+                  has_names ? GRN_OK : number_genes(problem->data->n_genes, &genes->numbers, err));
+    GRN_OR_RETURN(gene_set_start(run, has_names ? &problem->data->genes : &genes->numbers,
+                                 problem->is_regulator, genes, err));
     return gene_set_settle(run, genes, grn_varying_genes(problem->data, genes->gene_at),
-                           problem->name, err);
+                           problem_name(problem), err);
 }
 
 /* Each rank hashes some genes, and a sum does not depend on who hashed which. */
-static uint64_t hash_of_data(const team *ranks, const grn_expression *data)
+uint64_t hash_of_data(const team *ranks, const grn_expression *data)
 {
     uint64_t sum = 0;
     span part = span_part(data->n_genes, ranks->rank, ranks->size);
@@ -48,11 +52,10 @@ grn_status estimate_plan(job *run, const grn_expression *data, const gene_set *g
     return GRN_OK;
 }
 
-grn_status estimate_plan_by_options(job *run, const grn_expression *data, const gene_set *genes,
-                                    estimate *mi, grn_error *err)
+grn_status estimate_plan_recorded(job *run, const grn_expression *data, const gene_set *genes,
+                                  const grn_mim_settings *settings, estimate *mi, grn_error *err)
 {
-    grn_mim_settings settings = mim_settings_of(run);
-    GRN_OR_RETURN(estimate_plan(run, data, genes, &settings, mi, err));
+    GRN_OR_RETURN(estimate_plan(run, data, genes, settings, mi, err));
     if (grn_mim_resolved(mi->mim)->bins > 0)
         job_record_count(run, "bins", (int64_t)grn_mim_resolved(mi->mim)->bins);
     return GRN_OK;
@@ -120,7 +123,7 @@ void estimate_warn_of_thin_pairs(job *run, const estimate *mi, const pair_matrix
     warn_of_thin_pairs(run, count);
 }
 
-grn_status estimate_time(estimate *mi, grn_tiling tiling, double *seconds, grn_error *err)
+static grn_status time_tiles(estimate *mi, grn_tiling tiling, double *seconds, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
@@ -146,6 +149,12 @@ grn_status estimate_time(estimate *mi, grn_tiling tiling, double *seconds, grn_e
 cleanup:
     grn_pool_free(&pool);
     return status;
+}
+
+grn_status estimate_time(job *run, estimate *mi, grn_tiling tiling, double *seconds, grn_error *err)
+{
+    return team_agree(&run->team, job_is_root(run) ? time_tiles(mi, tiling, seconds, err) : GRN_OK,
+                      err);
 }
 
 void estimate_free(estimate *mi)

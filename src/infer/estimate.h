@@ -20,12 +20,17 @@ typedef struct {
 /* Collective. Finds the genes that vary. */
 grn_status gene_set_of_data(job *run, const grn_problem *problem, gene_set *genes, grn_error *err);
 
+/* What the job's options ask for. */
+grn_mim_settings estimator_of(const job *run);
+/* Collective. Of the cells. */
+uint64_t hash_of_data(const team *ranks, const grn_expression *data);
+
 /* Collective. Plans the MI of the set's genes, in their present order. `data` is borrowed. */
 grn_status estimate_plan(job *run, const grn_expression *data, const gene_set *genes,
                          const grn_mim_settings *settings, estimate *mi, grn_error *err);
-/* The same with the job's settings, recording the bins that they resolve to. */
-grn_status estimate_plan_by_options(job *run, const grn_expression *data, const gene_set *genes,
-                                    estimate *mi, grn_error *err);
+/* The same, recording the bins that the settings resolve to. */
+grn_status estimate_plan_recorded(job *run, const grn_expression *data, const gene_set *genes,
+                                  const grn_mim_settings *settings, estimate *mi, grn_error *err);
 /* The memory that encoding and computing will add on this node. */
 double estimate_bytes(const team *ranks, const estimate *mi);
 /* Collective. After it, tiles can be computed. */
@@ -36,8 +41,10 @@ tile_source estimate_source(estimate *mi);
 
 /* Collective. Warns of the pairs in the matrix that share too few samples. */
 void estimate_warn_of_thin_pairs(job *run, const estimate *mi, const pair_matrix *matrix);
-/* For --dry-run, in place of estimate_encode: one core's seconds for all tiles, from timing one. */
-grn_status estimate_time(estimate *mi, grn_tiling tiling, double *seconds, grn_error *err);
+/* Collective. For --dry-run, in place of estimate_encode: gives rank 0 one core's seconds for all
+ * tiles, from timing one. */
+grn_status estimate_time(job *run, estimate *mi, grn_tiling tiling, double *seconds,
+                         grn_error *err);
 /* Collective. */
 void estimate_free(estimate *mi);
 

@@ -1,15 +1,26 @@
 #include "infer/gene_set.h"
 
+#include <stdio.h>
 #include <xxhash.h>
 
 #include "core/format.h"
 #include "mi/mim.h"
 #include "run/store.h"
 
+grn_status number_genes(size_t count, grn_names *names, grn_error *err)
+{
+    char name[24];
+    int width = snprintf(name, sizeof name, "%zu", count - 1);
+    for (size_t gene = 0; gene < count; gene++)
+        GRN_OR_RETURN(grn_names_add(
+            names, name, (size_t)snprintf(name, sizeof name, "%0*zu", width, gene), err));
+    return GRN_OK;
+}
+
 grn_status gene_set_start(job *run, const grn_names *names, const bool *is_regulator,
                           gene_set *genes, grn_error *err)
 {
-    *genes = (gene_set){.names = names};
+    genes->names = names;
     genes->gene_at = GRN_NEW(&genes->pool, uint32_t, 2 * names->count); /* The rest is scratch. */
     genes->position_of = GRN_NEW(&genes->pool, uint32_t, names->count);
     genes->is_regulator = GRN_NEW(&genes->pool, bool, names->count);
@@ -38,7 +49,7 @@ grn_status gene_set_settle(job *run, gene_set *genes, size_t size, const char *p
                         size ? "is one" : "are none");
     if (genes->n_regulators == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: every regulator is constant in %s",
-                        run->options.regulators, path);
+                        run->options.regulators ? run->options.regulators : "regulators", path);
     if (n_constant > 0)
         grn_warn(&run->notes, "%s constant gene%s 0 with every other: %s",
                  grn_describe_count(n_constant).text, n_constant == 1 ? " scores" : "s score",
@@ -82,6 +93,7 @@ void warn_of_thin_pairs(job *run, uint64_t count)
 
 void gene_set_free(gene_set *genes)
 {
+    grn_names_free(&genes->numbers);
     grn_pool_free(&genes->pool);
     *genes = (gene_set){0};
 }

@@ -15,8 +15,12 @@ typedef struct {
     uint32_t *gene_at;      /* By position. */
     uint32_t *position_of;  /* By gene. */
     bool *is_regulator;     /* By gene. */
+    grn_names numbers;      /* What genes without names are called. */
     grn_pool pool;
 } gene_set;
+
+/* Fills an empty list with names that sort as their places do: 00, 01... */
+grn_status number_genes(size_t count, grn_names *names, grn_error *err);
 
 /* Collective. A NULL list lets every gene regulate. Fill gene_at, then call gene_set_settle. */
 grn_status gene_set_start(job *run, const grn_names *names, const bool *is_regulator,

@@ -1,8 +1,8 @@
-#include "infer/q_values.h"
-
+/* --fdr: a q-value for the dependence of every pair. */
 #include <math.h>
 
 #include "core/format.h"
+#include "infer/inference.h"
 #include "infer/resampled.h"
 #include "mi/significance.h"
 #include "run/stage.h"
@@ -95,7 +95,7 @@ static grn_status count_null(job *run, testing *state, grn_error *err)
     }
     JOB_OR_RETURN(run, grn_shuffle_init(&state->null.plan, work->mi.data, originals, n_probes,
                                         (uint64_t)run->options.seed, err));
-    GRN_OR_RETURN(resampled_encode(run, &state->null, &work->mi, copies, n_probes, err));
+    GRN_OR_RETURN(resampled_encode(run, &state->null, &work->estimator, copies, n_probes, err));
     grn_mim_borrow_null(state->null.mi.mim, work->mi.mim);
     state->null.mi.evens_out = work->mi.evens_out;
     pair_matrix *matrix = &state->null_matrix;
@@ -139,10 +139,10 @@ static grn_status test_pairs(job *run, testing *state, holding held, pair_matrix
     return pair_matrix_fill(run, q, (tile_source){.compute = q_tile, .state = state}, err);
 }
 
-grn_status find_q_values(job *run, inference *work, holding held, pair_matrix *q, grn_error *err)
+grn_status find_q_values(inference *work, holding held, grn_error *err)
 {
     testing state = {.work = work};
-    grn_status status = test_pairs(run, &state, held, q, err);
+    grn_status status = test_pairs(work->run, &state, held, &work->q, err);
     pair_matrix_free(&state.null_matrix);
     resampled_free(&state.null);
     grn_significance_free(&state.test);

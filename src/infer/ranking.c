@@ -25,7 +25,7 @@ static open_tile open_at(network_scores *net, size_t index)
 {
     open_tile open = {net->matrix->tiles[index], pair_matrix_tile(net->matrix, index), {{0}}};
     for (size_t layer = 0; layer < net->n_layers; layer++)
-        open.layers[layer] = pair_matrix_tile(net->layers[layer].matrix, index);
+        open.layers[layer] = pair_matrix_tile(net->layers[layer].matrix[0], index);
     return open;
 }
 
@@ -62,8 +62,11 @@ static grn_status offer_mirror(edge_pass *pass, grn_tile tile, grn_error *err)
     for (size_t row = tile.column;
          row < size_min(tile.column + tile.n_columns, matrix->tiling.n_rows); row++) {
         size_t count = size_min(tile.n_rows, row - tile.row);
+        const float *layers[MOST_LAYERS];
+        for (size_t layer = 0; layer < pass->net->n_layers; layer++)
+            layers[layer] = pair_matrix_row(pass->net->layers[layer].matrix[0], row) + tile.row;
         scores_of(pass->net, row, tile.row, count, matrix->values + row * matrix->stride + tile.row,
-                  NULL, scores);
+                  layers, scores);
         GRN_OR_RETURN(offer_run(pass, row, tile.row, scores, count, err));
     }
     return GRN_OK;

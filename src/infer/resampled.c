@@ -1,7 +1,8 @@
 #include "infer/resampled.h"
 
-static grn_status fill_copy(const team *ranks, resampled *copy, grn_error *err)
+grn_status resampled_fill(job *run, resampled *copy, grn_error *err)
 {
+    const team *ranks = &run->team;
     grn_resample *plan = &copy->plan;
     bool is_sparse = plan->copy.row_start != NULL;
     GRN_OR_RETURN(shared_alloc(ranks, plan->n_values * sizeof(double), "the resampled data",
@@ -22,13 +23,12 @@ static grn_status fill_copy(const team *ranks, resampled *copy, grn_error *err)
     return GRN_OK;
 }
 
-grn_status resampled_encode(job *run, resampled *copy, const estimate *original,
+grn_status resampled_encode(job *run, resampled *copy, const grn_mim_settings *settings,
                             const uint32_t *genes, size_t n_genes, grn_error *err)
 {
-    GRN_OR_RETURN(fill_copy(&run->team, copy, err));
+    GRN_OR_RETURN(resampled_fill(run, copy, err));
     copy->mi = (estimate){.data = &copy->plan.copy, .n_genes = n_genes};
-    JOB_OR_RETURN(run, grn_mim_create(copy->mi.data, genes, n_genes,
-                                      grn_mim_resolved(original->mim), &copy->mi.mim, err));
+    JOB_OR_RETURN(run, grn_mim_create(copy->mi.data, genes, n_genes, settings, &copy->mi.mim, err));
     return estimate_encode(run, &copy->mi, err);
 }
 

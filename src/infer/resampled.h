@@ -12,9 +12,10 @@ typedef struct {
     estimate mi;
 } resampled;
 
-/* Collective. With copy->plan set, fills the copy and encodes its listed genes, with the settings
- * that `original` resolved to. */
-grn_status resampled_encode(job *run, resampled *copy, const estimate *original,
+/* Collective. With copy->plan set, fills the copy. */
+grn_status resampled_fill(job *run, resampled *copy, grn_error *err);
+/* Collective. Does that, and encodes the copy's listed genes. */
+grn_status resampled_encode(job *run, resampled *copy, const grn_mim_settings *settings,
                             const uint32_t *genes, size_t n_genes, grn_error *err);
 /* Collective. */
 void resampled_free(resampled *copy);

@@ -81,6 +81,9 @@ cleanup:
 
 void scores_free(network_scores *net)
 {
+    if (net->release)
+        net->release(net->state);
+    net->release = NULL;
     grn_pool_free(&net->pool);
 }
 
@@ -95,6 +98,9 @@ void scores_of(const network_scores *net, size_t row, size_t column, size_t coun
     if (!genes->is_regulator[genes->gene_at[row]])
         for (size_t i = 0; i < count; i++)
             out[i] = !net->directed && genes->is_regulator[genes->gene_at[column + i]] ? out[i] : 0;
+    for (size_t i = 0; net->is_blank && i < count; i++)
+        if (net->is_blank[genes->gene_at[row]] || net->is_blank[genes->gene_at[column + i]])
+            out[i] = 0;
     const float divisor = net->divisor, least = net->least;
     for (size_t i = 0; divisor != 0 && i < count; i++)
         out[i] /= divisor;

@@ -10,7 +10,8 @@
 /* A further number for each pair. Its matrix is cut and shared out like the scores'. */
 typedef struct {
     const char *name;
-    pair_matrix *matrix;
+    /* The second, unless NULL, holds the values of the edges that run from column to row. */
+    pair_matrix *matrix[2];
     float most;    /* Pairs above this are no edges. */
     float no_edge; /* What a matrix shows for a pair that is no edge. */
 } score_layer;
@@ -29,11 +30,18 @@ typedef struct {
     float divisor, least;      /* If not 0: scores are divided, and then those below are dropped. */
     score_layer layers[MOST_LAYERS];
     size_t n_layers;
+    /* 0 for the job's own network. The rest are bootstraps, which are redone if cut short. */
+    uint64_t round;
+    const bool *is_blank; /* By gene; may be NULL. These are constant in this round. */
+    /* What the method's tiles are computed from, for as long as they may be. */
+    void *state;
+    void (*release)(void *state);
     grn_pool pool;
 } network_scores;
 
 /* Collective. Measures every row's background, so that the matrix reads as CLR scores. */
 grn_status scores_use_clr(job *run, network_scores *net, grn_error *err);
+/* Collective. */
 void scores_free(network_scores *net);
 
 /* The scores of the gene at `row` against positions [column, column + count), with 0 for no edge.

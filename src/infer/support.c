@@ -1,7 +1,8 @@
-#include "infer/support.h"
-
+/* --bootstraps: how often each edge comes back when the network is inferred from part of the
+ * samples. Samples are drawn without replacement, since a repeated sample inflates MI. */
 #include <string.h>
 
+#include "infer/inference.h"
 #include "infer/resampled.h"
 #include "run/progress.h"
 #include "run/store.h"
@@ -9,7 +10,8 @@
 typedef struct {
     inference *whole;
     size_t limit;
-    pair_matrix *support; /* Counts, until the last round is done. */
+    size_t n_directions; /* The whole's support holds counts, until the last round is done. */
+    job quiet;
     resampled part;
     pair_matrix matrix;
     network_scores net;
@@ -47,41 +49,70 @@ static void round_tile(void *state, grn_tile tile, float *out)
             out[r * GRN_TILE_COLUMNS + c] = 0;
 }
 
-static void count_edges(rounds *at)
+/* Adds 1 for each edge from `row` to a run of columns, to counts that lie `step` apart. */
+static void count_run(const rounds *at, size_t row, size_t column, size_t count,
+                      const float *values, float *counts, size_t step)
 {
     float scores[GRN_TILE_COLUMNS];
-    for (size_t index = at->matrix.mine.begin; index < at->matrix.mine.end; index++) {
-        grn_tile tile = at->matrix.tiles[index];
-        tile_view view = pair_matrix_tile(&at->matrix, index);
-        size_t stride;
-        float *counts = pair_matrix_slot(at->support, index, &stride);
-        for (size_t r = 0; r < tile.n_rows; r++, counts += stride) {
-            scores_of(&at->net, tile.row + r, tile.column, tile.n_columns,
-                      view.values + r * view.stride, NULL, scores);
-            scores_cut(&at->net, &at->best, tile.row + r, tile.column, tile.n_columns, scores);
-            for (size_t c = 0; c < tile.n_columns; c++)
-                counts[c] += scores[c] != 0 ? 1 : 0;
-        }
-    }
+    scores_of(&at->net, row, column, count, values, NULL, scores);
+    scores_cut(&at->net, &at->best, row, column, count, scores);
+    for (size_t i = 0; i < count; i++)
+        counts[i * step] += scores[i] != 0 ? 1 : 0;
+}
+
+static void count_edges(rounds *at, size_t index)
+{
+    grn_tile tile = at->matrix.tiles[index];
+    tile_view view = pair_matrix_tile(&at->matrix, index);
+    size_t stride;
+    float *counts = pair_matrix_slot(&at->whole->support[0], index, &stride);
+    for (size_t r = 0; r < tile.n_rows; r++)
+        count_run(at, tile.row + r, tile.column, tile.n_columns, view.values + r * view.stride,
+                  counts + r * stride, 1);
+    if (!at->net.directed)
+        return;
+    counts = pair_matrix_slot(&at->whole->support[1], index, &stride);
+    for (size_t c = 0; c < tile.n_columns && tile.column + c < at->matrix.tiling.n_rows; c++)
+        count_run(at, tile.column + c, tile.row, tile.n_rows,
+                  pair_matrix_row(&at->matrix, tile.column + c) + tile.row, counts + c, stride);
+}
+
+static grn_status estimate_round(job *run, rounds *at, grn_error *err)
+{
+    const inference *whole = at->whole;
+    GRN_OR_RETURN(resampled_encode(run, &at->part, &whole->estimator, whole->genes.gene_at,
+                                   whole->genes.size, err));
+    GRN_OR_RETURN(estimate_even_out(run, &at->part.mi, err));
+    GRN_OR_RETURN(
+        pair_matrix_fill(run, &at->matrix, (tile_source){.compute = round_tile, .state = at}, err));
+    estimate_free(&at->part.mi);
+    return GRN_OK;
 }
 
 static grn_status run_round(job *run, rounds *at, grn_error *err)
 {
     grn_status status;
-    const gene_set *genes = &at->whole->genes;
-    const grn_expression *data = at->whole->mi.data;
-    JOB_OR_CLEANUP(run, grn_subsample_init(&at->part.plan, data, subsample_size(data->n_samples),
+    const inference *whole = at->whole;
+    grn_problem problem = whole->problem;
+    JOB_OR_CLEANUP(run, grn_subsample_init(&at->part.plan, problem.data,
+                                           subsample_size(problem.data->n_samples),
                                            (uint64_t)run->options.seed, at->n_done, err));
-    GRN_OR_CLEANUP(
-        resampled_encode(run, &at->part, &at->whole->mi, genes->gene_at, genes->size, err));
-    GRN_OR_CLEANUP(estimate_even_out(run, &at->part.mi, err));
-    GRN_OR_CLEANUP(
-        pair_matrix_fill(run, &at->matrix, (tile_source){.compute = round_tile, .state = at}, err));
-    at->net = (network_scores){genes, &at->matrix, run->isa, .has_signs = false};
-    GRN_OR_CLEANUP(apply_method(run, &at->net, at->n_done + 1, err));
+    problem.data = &at->part.plan.copy;
+    GRN_OR_CLEANUP(has_trait(whole, USES_MI) ? estimate_round(run, at, err)
+                                             : resampled_fill(run, &at->part, err));
+    at->net =
+        (network_scores){&whole->genes,
+                         &at->matrix,
+                         run->isa,
+                         .directed = whole->net.directed,
+                         .round = at->n_done + 1,
+                         .is_blank = has_trait(whole, USES_DATA) ? at->part.plan.is_blank : NULL};
+    if (whole->method->score)
+        GRN_OR_CLEANUP(whole->method->score(run, &problem, &at->net, err));
     if (at->limit != SIZE_MAX)
         GRN_OR_CLEANUP(scores_rank(run, &at->net, at->limit, &at->best, err));
-    count_edges(at);
+    for (size_t index = at->matrix.mine.begin; index < at->matrix.mine.end; index++)
+        count_edges(at, index);
     at->n_done++;
 cleanup:
     grn_ranking_free(&at->best.ranking);
@@ -90,18 +121,24 @@ cleanup:
     return status;
 }
 
+static const char *const count_names[] = {"support", "support-back"};
+
 /* The snapshot names the counts only once they are whole; the earlier ones go after that. */
 static grn_status save_rounds(job *run, rounds *at, grn_error *err)
 {
     if (at->n_done == at->n_saved)
         return GRN_OK;
-    GRN_OR_RETURN(pair_matrix_save(run, at->support, "support", at->n_done, err));
+    for (size_t way = 0; way < at->n_directions; way++)
+        GRN_OR_RETURN(
+            pair_matrix_save(run, &at->whole->support[way], count_names[way], at->n_done, err));
     JOB_OR_RETURN(run, job_is_root(run)
                            ? snapshot_save(run, "rounds", &at->n_done, sizeof at->n_done, err)
                            : GRN_OK);
-    journal earlier;
-    journal_init(&earlier, run, "support", at->n_saved, false);
-    journal_remove(&earlier);
+    for (size_t way = 0; way < at->n_directions; way++) {
+        journal earlier;
+        journal_init(&earlier, run, count_names[way], at->n_saved, false);
+        journal_remove(&earlier);
+    }
     at->n_saved = at->n_done;
     checkpoint_saved(run);
     return GRN_OK;
@@ -113,7 +150,7 @@ static void zero_tile(void *state, grn_tile tile, float *out)
     memset(out, 0, tile.n_rows * GRN_TILE_COLUMNS * sizeof *out);
 }
 
-static grn_status start_counts(job *run, rounds *at, grn_error *err)
+static grn_status start_counts(job *run, rounds *at, holding held, grn_error *err)
 {
     void *saved = NULL;
     size_t bytes = 0;
@@ -124,11 +161,19 @@ static grn_status start_counts(job *run, rounds *at, grn_error *err)
         memcpy(&at->n_done, saved, bytes);
     team_broadcast(&run->team, &at->n_done, sizeof at->n_done, 0);
     at->n_saved = at->n_done;
-    if (at->n_done == 0)
-        return pair_matrix_fill(run, at->support, (tile_source){.compute = zero_tile}, err);
-    grn_note(&run->notes, "bootstraps: going on after round %zu", (size_t)at->n_done);
-    checkpoint_restored(run, at->n_done);
-    return pair_matrix_load(run, at->support, "support", at->n_done, err);
+    if (at->n_done > 0) {
+        grn_note(&run->notes, "bootstraps: going on after round %zu", (size_t)at->n_done);
+        checkpoint_restored(run, at->n_done);
+    }
+    for (size_t way = 0; way < at->n_directions; way++) {
+        pair_matrix *counts = &at->whole->support[way];
+        GRN_OR_RETURN(pair_matrix_create_like(run, &at->matrix, held, counts, err));
+        GRN_OR_RETURN(
+            at->n_done > 0
+                ? pair_matrix_load(run, counts, count_names[way], at->n_done, err)
+                : pair_matrix_fill(run, counts, (tile_source){.compute = zero_tile}, err));
+    }
+    return GRN_OK;
 }
 
 static grn_status run_rounds(job *run, rounds *at, grn_error *err)
@@ -137,9 +182,11 @@ static grn_status run_rounds(job *run, rounds *at, grn_error *err)
     double first = (double)at->n_done;
     progress meter = progress_start(run, "bootstraps");
     while (status == GRN_OK && (double)at->n_done < at->n_rounds) {
-        status = run_round(run, at, err);
+        status = run_round(&at->quiet, at, err);
         progress_update(&meter, ((double)at->n_done - first) / (at->n_rounds - first));
-        checkpoint_wish wish = checkpoint_agree(run);
+        /* A round that was stopped has counted nothing, so those before it can be saved. */
+        checkpoint_wish wish = status == GRN_STOPPED ? CHECKPOINT_STOP : checkpoint_agree(run);
+        status = status == GRN_STOPPED ? GRN_OK : status;
         if (status == GRN_OK && wish != CHECKPOINT_GO_ON)
             status = save_rounds(run, at, err);
         if (status == GRN_OK && wish == CHECKPOINT_STOP)
@@ -149,31 +196,41 @@ static grn_status run_rounds(job *run, rounds *at, grn_error *err)
     return status;
 }
 
+typedef struct {
+    pair_matrix *counts;
+    float n_rounds;
+} tally;
+
 static void share_tile(void *state, grn_tile tile, float *out)
 {
-    const rounds *at = state;
+    const tally *all = state;
     tile_view counts =
-        pair_matrix_tile(at->support, pair_matrix_index(at->support, tile.row, tile.column));
+        pair_matrix_tile(all->counts, pair_matrix_index(all->counts, tile.row, tile.column));
     for (size_t r = 0; r < tile.n_rows; r++)
         for (size_t c = 0; c < tile.n_columns; c++)
-            out[r * GRN_TILE_COLUMNS + c] =
-                counts.values[r * counts.stride + c] / (float)at->n_rounds;
+            out[r * GRN_TILE_COLUMNS + c] = counts.values[r * counts.stride + c] / all->n_rounds;
 }
 
-grn_status find_support(job *run, inference *work, size_t limit, holding held, pair_matrix *support,
-                        grn_error *err)
+grn_status find_support(inference *work, size_t limit, holding held, grn_error *err)
 {
     grn_status status;
-    rounds at = {work, limit, support, .n_rounds = (double)run->options.bootstraps};
-    bool selects = grn_method_selects(network_settings_of(run).method);
-    GRN_OR_CLEANUP(pair_matrix_create_like(run, &work->matrix, held, support, err));
-    GRN_OR_CLEANUP(pair_matrix_create_like(run, &work->matrix,
-                                           selects ? HELD_BY_NODE : HELD_BY_RANK, &at.matrix, err));
-    GRN_OR_CLEANUP(start_counts(run, &at, err));
+    job *run = work->run;
+    rounds at = {work, limit, 1 + work->net.directed, *run,
+                 .n_rounds = (double)run->options.bootstraps};
+    at.quiet.notes = (grn_notes){0};
+    at.quiet.monitor =
+        (grn_monitor){.cancelled = run->monitor.cancelled, .state = run->monitor.state};
+    GRN_OR_CLEANUP(pair_matrix_create_like(
+        run, &work->matrix, has_trait(work, READS_ROWS) ? HELD_BY_NODE : HELD_BY_RANK, &at.matrix,
+        err));
+    GRN_OR_CLEANUP(start_counts(run, &at, held, err));
     if (limit > 0)
         GRN_OR_CLEANUP(run_rounds(run, &at, err));
-    status =
-        pair_matrix_fill(run, support, (tile_source){.compute = share_tile, .state = &at}, err);
+    for (size_t way = 0; way < at.n_directions; way++) {
+        tally all = {&work->support[way], (float)at.n_rounds};
+        GRN_OR_CLEANUP(pair_matrix_fill(run, all.counts,
+                                        (tile_source){.compute = share_tile, .state = &all}, err));
+    }
 cleanup:
     pair_matrix_free(&at.matrix);
     return status;

@@ -38,11 +38,6 @@ size_t grn_find_scores(grn_isa isa, const float *scores, size_t count, float flo
 
 /* ---- ARACNE, MRNET and MRNETB: select partners for one target at a time. ---- */
 
-static inline bool grn_method_selects(grn_method method)
-{
-    return method != GRN_METHOD_CLR && method != GRN_METHOD_RELEVANCE;
-}
-
 /* The MIM's rows for the genes that may be selected, which come first. Rows are read in whole
  * vectors, so `stride` is a multiple of GRN_ROW_STEP and the padding is finite. */
 typedef struct {

@@ -109,9 +109,9 @@ static grn_status run_thread(const team *ranks, void *state, grn_error *err)
     if (!made)
         return status;
     grn_status kept = keep_rows(made, err);
-    if (made->release)
-        made->release(made->state);
-    made->release = NULL;
+    while (kept == GRN_OK && made->rows.then && (kept = made->rows.then(made, err)) == GRN_OK)
+        kept = keep_rows(made, err);
+    result_release(made);
     if (ranks->rank == 0 && kept == GRN_OK)
         *asked->result = made;
     else

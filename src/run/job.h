@@ -27,6 +27,11 @@ static inline grn_context job_context(const job *run)
     return (grn_context){run->notes, run->monitor, &run->team, run->store};
 }
 
+static inline const char *problem_name(const grn_problem *problem)
+{
+    return problem->name ? problem->name : "the data";
+}
+
 /* Ends the present phase and starts the next. The name is borrowed. NULL ends the last. */
 void job_phase(job *run, const char *name);
 

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "bayes/chain.h"
+#include "infer/method_list.h"
 #include "run/threads.h"
 
 const option option_table[] = {
@@ -194,4 +195,11 @@ grn_status options_check(const options *values, grn_error *err)
         if (option_given(values, row) && !option_acts(values, row, err))
             return GRN_ERR_USAGE;
     return GRN_OK;
+}
+
+size_t edge_list_limit(const options *values)
+{
+    if (!values->given.top)
+        return 1000000;
+    return values->top == OPTION_KEYWORD ? SIZE_MAX : (size_t)values->top;
 }

@@ -109,4 +109,7 @@ bool option_acts(const options *values, const option *row, grn_error *why);
 /* Fails if an option was given that cannot act. */
 grn_status options_check(const options *values, grn_error *err);
 
+/* How many edges an edge list may hold, from --top: a million unless told. */
+size_t edge_list_limit(const options *values);
+
 #endif

@@ -31,6 +31,26 @@ void *result_add(grn_result *result, const char *name, grn_type type, size_t n_d
     return data;
 }
 
+void result_add_names(grn_result *result, const char *name, const grn_names *names,
+                      const uint32_t *places, size_t count)
+{
+    const char **texts = result_add_column(result, name, GRN_TEXT, count);
+    char *copy = GRN_NEW(&result->pool, char, names->text_size);
+    if (!texts || !copy || count == 0)
+        return;
+    memcpy(copy, names->text, names->text_size);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = copy + names->offsets[places[i]];
+}
+
+void result_release(grn_result *result)
+{
+    if (result->release)
+        result->release(result->state);
+    result->release = NULL;
+    result->rows = (row_source){0};
+}
+
 const grn_array *grn_result_at(const grn_result *result, size_t index)
 {
     return index < result->n_arrays ? &result->arrays[index] : NULL;
@@ -48,8 +68,7 @@ void grn_result_free(grn_result *result)
 {
     if (!result)
         return;
-    if (result->release)
-        result->release(result->state);
+    result_release(result);
     grn_pool_free(&result->pool);
     free(result);
 }

@@ -18,6 +18,8 @@ typedef struct {
     void (*fill)(void *source, span rows, void *const *strips);
     /* Collective; may be NULL. Whether all rows so far were right. */
     grn_status (*check)(void *source, grn_error *err);
+    /* Collective; may be NULL. Once all rows are taken, makes result->rows the next matrices. */
+    grn_status (*then)(grn_result *result, grn_error *err);
     void *source;
 } row_source;
 
@@ -28,6 +30,7 @@ struct grn_result {
     grn_pool pool;
     /* The program writes these out. For other callers they become arrays. */
     row_source rows;
+    size_t n_edges;  /* In the list or the matrix, if the job counts them. */
     job_needs needs; /* All that a dry run gives. */
     /* What `rows` is made from. It is released by all ranks together, even after a failure. */
     void *state;
@@ -45,6 +48,12 @@ static inline void *result_add_column(grn_result *made, const char *name, grn_ty
 {
     return result_add(made, name, type, 1, &count);
 }
+
+/* Adds these of the names, as text. */
+void result_add_names(grn_result *result, const char *name, const grn_names *names,
+                      const uint32_t *places, size_t count);
+/* Collective. Releases the state, and with it the rows. */
+void result_release(grn_result *result);
 
 /* Collective. `run` lasts as long as the result, and has its own copy of the options. */
 typedef grn_status job_body(job *run, const grn_problem *problem, grn_result *result,

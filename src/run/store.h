@@ -49,8 +49,9 @@ typedef struct {
 typedef struct grn_store {
     const store_ops *ops;
     char folder[PATH_MAX];
-    bool can_resume;  /* It has begun, and the output is not a stream. */
-    uint64_t attempt; /* Tells this run's files from those of earlier ones. */
+    const char *output_file; /* On rank 0, to ask its disk for room; may be NULL or empty. */
+    bool can_resume;         /* It has begun, and the output is not a stream. */
+    uint64_t attempt;        /* Tells this run's files from those of earlier ones. */
     double next_save;
     size_t n_restored;
 } grn_store;

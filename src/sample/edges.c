@@ -6,7 +6,7 @@
 #include "core/format.h"
 #include "sample/posterior.h"
 
-enum { NETWORK, ADJACENCY, MC_ERROR, DEFAULT_LIST_LENGTH = 1000000 };
+enum { NETWORK, ADJACENCY, MC_ERROR };
 
 static double reverse_probability(const posterior *found, size_t edge)
 {
@@ -24,9 +24,7 @@ static float adjacency(const posterior *found, size_t edge)
 
 static size_t most_edges(const options *given, bool as_matrix)
 {
-    if (!given->given.top)
-        return as_matrix ? SIZE_MAX : DEFAULT_LIST_LENGTH;
-    return given->top == OPTION_KEYWORD ? SIZE_MAX : (size_t)given->top;
+    return as_matrix && !given->given.top ? SIZE_MAX : edge_list_limit(given);
 }
 
 /* An edge's tag is its number in the posterior. */

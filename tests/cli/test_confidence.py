@@ -35,17 +35,21 @@ def test_q_values_match_benjamini_hochberg_on_the_exact_gaussian_null():
         assert 0.9 < np.sum(found <= level) / np.sum(exact <= level) < 1.05
 
 
-def test_support_is_high_for_real_edges_and_low_for_chance_ones():
+@pytest.mark.parametrize("method", ["clr", "pcor"])
+def test_support_is_high_for_real_edges_and_low_for_chance_ones(method):
     values = np.random.default_rng(2).normal(size=(40, 100))
     values[1:10:2] += 1.5 * values[0:10:2]
     values[39, 1:] = 0  # Constant in a third of the subsamples.
-    grapnel("infer", write_expression("data.tsv", values), "--top", 15, "--bootstraps", 40, "-o", "net.tsv")
+    grapnel("infer", write_expression("data.tsv", values), "--method", method, "--top", 15, "--bootstraps", 40,
+            "-o", "net.tsv")
     support = [float(edge["support"]) for edge in read_edges("net.tsv")]
     assert support[:5] == [1] * 5 and 0 < np.mean(support[5:]) < 0.6
 
 
 @pytest.mark.parametrize("options", [["--method", "clr", "--top", 300],
-                                     ["--method", "mrnet", "--regulators", "tfs.txt"]])
+                                     ["--method", "mrnet", "--regulators", "tfs.txt"],
+                                     ["--method", "pcor", "--top", 300],
+                                     ["--method", "consensus", "--regulators", "tfs.txt"]])
 def test_both_together_in_a_list_and_a_matrix_on_any_ranks(options):
     values = planted_pairs(90, 120, 40, "zero-heavy", 3)
     values[:, 60:] = 0  # Sparse.
@@ -64,6 +68,18 @@ def test_both_together_in_a_list_and_a_matrix_on_any_ranks(options):
         assert [np.float32(edge[name]) for name in ("score", "q_value", "support")] == \
             [result[name][cell] for name in ("network", "q_value", "support")]
         assert float(edge["q_value"]) <= 0.3
+
+
+@pytest.mark.parametrize("method, estimator", [("pcor", "pearson"), ("consensus", "bspline")])
+def test_every_method_tests_the_same_dependence(method, estimator):
+    data = write_expression("data.tsv", related_genes(40, 60, 5))
+    grapnel("infer", data, "--method", "relevance", "--estimator", estimator, "--fdr", 1, "-o", "plain.h5")
+    grapnel("infer", data, "--method", method, "-o", "all.h5")
+    grapnel("infer", data, "--method", method, "--fdr", 0.05, "-o", "cut.h5")
+    q, scores, cut = datasets("plain.h5")["q_value"], datasets("all.h5")["network"], datasets("cut.h5")
+    assert 0 < np.count_nonzero(cut["network"]) < np.count_nonzero(scores)
+    assert np.array_equal(cut["network"], np.where(q <= 0.05, scores, 0))
+    assert np.array_equal(cut["q_value"][cut["network"] > 0], q[cut["network"] > 0])
 
 
 def test_too_few_samples_to_resample():

@@ -20,7 +20,11 @@ OFTEN = ["--checkpoint-every", 0]
     ("selection", "out.h5", (900, 20), ["infer", "--method", "mrnet"]),
     ("background", "out.tsv", (2600, 8), ["infer", "--top", 999, "--memory", "75M"]),
     ("edges", "out.tsv", (2600, 8), ["infer", "--top", 999, "--memory", "75M"]),
-    ("rounds", "out.h5", (200, 30), ["infer", "--method", "aracne", "--bootstraps", 60])])
+    ("rounds", "out.h5", (200, 30), ["infer", "--method", "aracne", "--bootstraps", 60]),
+    ("tiles", "out.h5", (1500, 40), ["infer", "--method", "pcor"]),
+    ("hubs", "out.h5", (150, 60), ["infer", "--method", "consensus"]),
+    ("parents", "out.h5", (150, 60), ["infer", "--method", "consensus"]),
+    ("rounds", "out.h5", (30, 30), ["infer", "--method", "consensus", "--bootstraps", 12])])
 def test_a_stopped_job_goes_on_to_the_same_bits_on_other_ranks(stage, name, shape, options):
     options = [*options, write_expression("data.tsv", related_genes(*shape, 1))]
     grapnel(*options, "--resume", "-o", "whole_" + name)

@@ -1,10 +1,15 @@
-#include "infer/selection.h"
-
+/* ARACNE, MRNET and MRNETB, with the targets dealt out to the ranks. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/sizes.h"
+#include "infer/method.h"
 #include "run/stage.h"
+
+/* What a rank keeps of its selections in memory. Beyond that they wait in the store, if there is
+ * one, so that the network never needs a second matrix. */
+#define SELECTION_BUFFER_BYTES 40e6
 
 /* A unit of work is this many targets: a cache line of each source's row. */
 enum { BATCH = 16 };
@@ -108,17 +113,19 @@ static grn_status replace_matrix(job *run, selection *state, grn_error *err)
     return GRN_OK;
 }
 
-grn_status select_network(job *run, const grn_network_settings *settings, pair_matrix *matrix,
-                          uint64_t round, grn_error *err)
+static grn_status select_by(grn_method rule, job *run, const network_scores *net, grn_error *err)
 {
     grn_status status;
+    grn_network_settings settings = {rule, run->options.eps, run->isa};
+    pair_matrix *matrix = net->matrix;
+    uint64_t round = net->round;
     const team *ranks = &run->team;
     const grn_tiling *tiling = &matrix->tiling;
     selection state = {.matrix = matrix};
     journal_init(&state.log, run, "selection",
                  round == 0 || !run->store ? 0 : round + run->store->attempt, false);
     grn_source_rows rows = {matrix->values, tiling->size, tiling->n_rows, matrix->stride};
-    JOB_OR_CLEANUP(run, grn_selector_create(settings, rows, &state.selector, err));
+    JOB_OR_CLEANUP(run, grn_selector_create(&settings, rows, &state.selector, err));
     span sources = span_part(tiling->n_rows, ranks->rank, ranks->size);
     grn_selector_summarize(state.selector, sources.begin, sources.end);
     size_t bytes, n_units = divide_up(tiling->size, BATCH);
@@ -130,7 +137,7 @@ grn_status select_network(job *run, const grn_network_settings *settings, pair_m
     shared_sync(ranks, &matrix->block);
 
     /* Targets differ in cost, so they are dealt in turn. */
-    stage plan = {.task = round == 0 ? "selecting edges" : NULL,
+    stage plan = {.task = "selecting edges",
                   .n_units = n_units,
                   .mine = {(size_t)ranks->rank, n_units},
                   .step = (size_t)ranks->size,
@@ -147,3 +154,34 @@ cleanup:
     free(state.buffer);
     return status;
 }
+
+/* MRNET selects about half of the sources for a target. */
+static method_cost cost_of(const job *run, const gene_set *genes, double seconds_a_step)
+{
+    grn_tiling tiling = grn_tiling_of(genes->size, genes->n_regulators);
+    return (method_cost){
+        .bytes = fmin(SELECTION_BUFFER_BYTES * run->team.node_size, 8 * grn_tiling_pairs(&tiling)),
+        .seconds =
+            seconds_a_step * (double)tiling.size * (double)tiling.n_rows * (double)tiling.n_rows};
+}
+
+#define SELECTING_METHOD(name, rule, traits, seconds_a_step)                                       \
+    static grn_status plan_##name(job *run, const grn_problem *problem, const gene_set *genes,     \
+                                  method_cost *cost, grn_error *err)                               \
+    {                                                                                              \
+        (void)problem, (void)err;                                                                  \
+        *cost = cost_of(run, genes, seconds_a_step);                                               \
+        return GRN_OK;                                                                             \
+    }                                                                                              \
+    static grn_status score_##name(job *run, const grn_problem *problem, network_scores *net,      \
+                                   grn_error *err)                                                 \
+    {                                                                                              \
+        (void)problem;                                                                             \
+        return select_by(rule, run, net, err);                                                     \
+    }                                                                                              \
+    const method method_##name = {#name, USES_MI | READS_ROWS | (traits), NO_INFORMATION,          \
+                                  plan_##name, score_##name}
+
+SELECTING_METHOD(aracne, GRN_METHOD_ARACNE, KEEPS_FEW_PAIRS, 0);
+SELECTING_METHOD(mrnet, GRN_METHOD_MRNET, BY_NAME, 0.05e-9);
+SELECTING_METHOD(mrnetb, GRN_METHOD_MRNETB, BY_NAME, 0.1e-9);

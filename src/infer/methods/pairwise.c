@@ -1,0 +1,20 @@
+/* Relevance networks keep the mutual information as it is. CLR sets it against its backgrounds. */
+#include "infer/method.h"
+
+static grn_status plan_clr(job *run, const grn_problem *problem, const gene_set *genes,
+                           method_cost *cost, grn_error *err)
+{
+    (void)run, (void)problem, (void)genes, (void)err;
+    cost->has_extra_pass = true;
+    return GRN_OK;
+}
+
+static grn_status score_clr(job *run, const grn_problem *problem, network_scores *net,
+                            grn_error *err)
+{
+    (void)problem;
+    return scores_use_clr(run, net, err);
+}
+
+const method method_relevance = {"relevance", USES_MI, .if_empty = NO_INFORMATION};
+const method method_clr = {"clr", USES_MI, NOTHING_STANDS_OUT, plan_clr, score_clr};
