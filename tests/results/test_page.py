@@ -8,6 +8,7 @@ import subprocess
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -225,6 +226,37 @@ def test_saving(page):
     texts = lambda path: {text.text for text in xml.parse(path).iter(SVG + "text")}
     assert texts(page.save("_b_clr_network.svg", "#save-picture")) > set(AWKWARD)
     assert "Precision" in texts(page.save("pr.svg", "#curves button"))
+
+
+def test_networks_by_group(page):
+    rng, names = np.random.default_rng(10), gene_names(9)
+    groups = {"B <cells>": (random_scores(rng, 9), names), "T": (random_scores(rng, 8), names[:0:-1])}
+    for i, (level, (scores, genes)) in enumerate(groups.items()):
+        with h5py.File(write_result(f"net{i}.h5", scores, genes), "a") as result:
+            result.attrs.update(by="type", level=level, n_samples=40 + i)
+    page.open(report("net0.h5", "net1.h5"))
+    page.paste("#top", 12)
+    (own, _), (other, genes) = groups.values()
+    for row in page.rows("edges"):
+        if "G1" in (row["Gene"], row["Partner"]):
+            assert row["In T"] == "no gene"
+        else:
+            assert float(row["In T"].replace("no edge", "0")) == pytest.approx(
+                other[genes.index(row["Gene"]), genes.index(row["Partner"])], rel=1e-3)
+    shared = sum(pair in ranked_pairs(other, genes)[:12] for pair in ranked_pairs(own, names)[:12])
+    assert [(row["type"], row["Samples"], row["Shared"]) for row in page.rows("peer-table")] == [
+        ("B <cells>", "40", "12"), ("T", "41", str(shared))]
+    page.click("#peer-table button", "T")
+    assert "In B <cells>" in page.rows("edges")[0]
+
+
+def test_known_and_new_edges(page):
+    write_rows("net.tsv", [("source", "target", "score", "known", "gain"), "AB912", "BC803", "CD714"])
+    page.open(report("net.tsv"))
+    assert [(row["Known"], row["gain"]) for row in page.rows("edges")] == [("yes", "2"), ("no", "3"), ("yes", "4")]
+    assert len(page.boxes("#view .edge path")) == 2 and "2 are known, and 1 not" in page.texts("#status")[0]
+    page.click("[name='only.known'] option", "no")
+    assert pairs(page) == [{"B", "C"}]
 
 
 def test_narrow_windows(page):

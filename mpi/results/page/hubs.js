@@ -11,9 +11,10 @@ function hubsOf(net, edges) {
             partners[ends[edge]]++;
             total[ends[edge]] += net.score[edge];
         }
-    return [...partners.keys()].filter((gene) => partners[gene])
-        .sort((a, b) => partners[b] - partners[a] || total[b] - total[a])
-        .map((gene) => ({gene, partners: partners[gene], total: total[gene]}));
+    const hubs = [];
+    for (let gene = 0; gene < partners.length; gene++)
+        if (partners[gene]) hubs.push({gene, partners: partners[gene], total: total[gene]});
+    return hubs.sort((a, b) => b.partners - a.partners || b.total - a.total);
 }
 
 /** @param {Network} net @returns {Column<Hub>[]} */

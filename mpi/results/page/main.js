@@ -5,6 +5,7 @@ const picture = new Picture();
 /** @type {Table<number>} */ const edgeTable = new Table("edges", 20);
 /** @type {Table<Hub>} */ const hubTable = new Table("hubs", 10);
 /** @type {Table<Regulon>} */ const regulonTable = new Table("regulons", 10);
+/** @type {Table<number>} */ const peerTable = new Table("peer-table", 12);
 /** @type {Network | undefined} */ let lastShown;
 
 function shownNetwork() {
@@ -20,12 +21,13 @@ function showNetwork(net) {
     byId("not-found").textContent = found ? searchInWords(net, found) : "";
     byId("status").textContent =
         choiceInWords(net, choice, found, picture.show(net, choice.edges, found?.genes));
-    edgeTable.show(edgeColumns(net), choice.edges);
+    edgeTable.show([...edgeColumns(net), ...peerScoreColumns(net)], choice.edges);
     const regulons = regulonsOf(net, overview.edges);
     byId("regulon-part").hidden = !regulons.length;
     byId("overview").textContent = `Among ${plural(overview.edges.length, "edge")}, whatever the search.`;
     hubTable.show(hubColumns(net), hubsOf(net, overview.edges));
     regulonTable.show(regulonColumns(net), regulons);
+    showPeers(net, peerTable, overview.edges.length);
 }
 
 function showView() {
@@ -44,6 +46,7 @@ function showView() {
 function listen() {
     view.onChange = showView;
     byId("result").addEventListener("change", () => view.choose({result: field("result").value}));
+    byId("peers").addEventListener("change", () => view.choose({peers: field("peers").checked ? "1" : "0"}));
     listenToControls(shownNetwork);
     byId("save-picture").addEventListener("click", () => picture.save(`${shownNetwork().result.label}_network.svg`));
     byId("save-edges").addEventListener("click", () => saveEdges(shownNetwork(), edgeTable.rows));
