@@ -11,7 +11,8 @@ const command command_simulate = {
     .summary = "make expression data from a known network",
     .usage = "[options] -o DIR",
     .about = "Writes expression.tsv, the true edges (truth.tsv, and signs.tsv with their signs), "
-             "regulators.txt and, with --knockouts, interventions.tsv. The same options and seed "
+             "regulators.txt and, as options ask, interventions.tsv, samples.tsv and rewired.tsv. "
+             "The same options and seed "
              "give the same files.",
     .examples = "grapnel simulate --genes 200 --samples 300 --seed 7 -o sim\n"
                 "grapnel simulate --topology circuit --model discrete --missing 0.1 -o small",

@@ -12,7 +12,17 @@
 #include "run/memory.h"
 #include "simulate/simulate.h"
 
-enum { EXPRESSION, TRUTH, SIGNS, REGULATORS, INTERVENTIONS, N_FILES, OWNED = N_FILES };
+enum {
+    EXPRESSION,
+    TRUTH,
+    SIGNS,
+    REGULATORS,
+    INTERVENTIONS,
+    SAMPLES,
+    REWIRED,
+    N_FILES,
+    OWNED = N_FILES
+};
 enum { TOPOLOGY_CIRCUIT = 1, VALUE_WIDTH = 16 };
 
 typedef struct {
@@ -23,7 +33,7 @@ typedef struct {
     double *values;
     char paths[OWNED + 1][PATH_MAX];
     output files[OWNED + 1];
-    size_t n_files;
+    bool has[N_FILES];
     grn_pool pool;
 } data_set;
 
@@ -75,6 +85,10 @@ static grn_experiment experiment_of(const options *values, size_t n_genes)
                             .n_knockouts = (size_t)values->sim_knockouts,
                             .n_levels = (size_t)values->sim_levels,
                             .depth = values->given.sim_depth ? values->sim_depth : (double)n_genes,
+                            .n_batches = (size_t)values->sim_batches,
+                            .batch_effect = values->sim_batch_effect,
+                            .has_conditions = values->given.sim_conditions,
+                            .rewired_share = values->sim_rewired,
                             .noise = values->sim_noise,
                             .measurement_noise = values->sim_measurement_noise,
                             .missing_rate = values->sim_missing,
@@ -121,35 +135,42 @@ static grn_status claim_folder(const job *run, const char *folder, const data_se
 static grn_status begin_files(job *run, const char *folder, data_set *set, grn_error *err)
 {
     static const char *const names[] = {"expression.tsv", "truth.tsv",         "signs.tsv",
-                                        "regulators.txt", "interventions.tsv", ".simulated"};
+                                        "regulators.txt", "interventions.tsv", "samples.tsv",
+                                        "rewired.tsv",    ".simulated"};
     for (size_t i = 0; i <= OWNED; i++)
         if (snprintf(set->paths[i], PATH_MAX, "%s/%s", folder, names[i]) >= PATH_MAX)
             return GRN_FAIL(err, GRN_ERR_USAGE, "the name of the output folder is too long");
+    memset(set->has, true, sizeof set->has);
+    set->has[INTERVENTIONS] = run->options.sim_knockouts > 0;
+    set->has[SAMPLES] = simulation_has_samples(&run->options);
+    set->has[REWIRED] = run->options.given.sim_conditions;
     JOB_OR_RETURN(run, job_is_root(run) ? claim_folder(run, folder, set, err) : GRN_OK);
-    set->n_files = run->options.sim_knockouts > 0 ? N_FILES : INTERVENTIONS;
-    for (size_t i = 0; i < set->n_files; i++)
-        GRN_OR_RETURN(output_begin(run, set->paths[i], &set->files[i], err));
+    for (size_t i = 0; i < N_FILES; i++)
+        if (set->has[i])
+            GRN_OR_RETURN(output_begin(run, set->paths[i], &set->files[i], err));
     return output_begin(run, set->paths[OWNED], &set->files[OWNED], err);
 }
 
-/* An earlier run's interventions go first, so that they never lie beside other data. */
-static grn_status remove_interventions(const data_set *set, grn_error *err)
+/* An earlier run's optional files go first, so that they never lie beside other data. */
+static grn_status remove_leftovers(const data_set *set, grn_error *err)
 {
-    const char *path = set->paths[INTERVENTIONS];
-    return unlink(path) == 0 || errno == ENOENT
-               ? GRN_OK
-               : GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: cannot remove: %s", path, strerror(errno));
+    for (size_t i = INTERVENTIONS; i < N_FILES; i++)
+        if (unlink(set->paths[i]) != 0 && errno != ENOENT)
+            return GRN_FAIL(err, GRN_ERR_SYSTEM, "%s: cannot remove: %s", set->paths[i],
+                            strerror(errno));
+    return GRN_OK;
 }
 
 static grn_status commit_files(job *run, data_set *set, grn_error *err)
 {
     FILE *list = NULL;
-    JOB_OR_RETURN(run, job_is_root(run) ? remove_interventions(set, err) : GRN_OK);
-    for (size_t i = 0; i < set->n_files; i++)
-        GRN_OR_RETURN(output_commit(run, &set->files[i], err));
+    JOB_OR_RETURN(run, job_is_root(run) ? remove_leftovers(set, err) : GRN_OK);
+    for (size_t i = 0; i < N_FILES; i++)
+        if (set->has[i])
+            GRN_OR_RETURN(output_commit(run, &set->files[i], err));
     JOB_OR_RETURN(run, job_is_root(run) ? output_stream(&set->files[OWNED], &list, err) : GRN_OK);
-    if (list)
-        owned_write(set->files, set->n_files, list);
+    for (size_t i = 0; list && i < N_FILES; i++)
+        owned_write(&set->files[i], set->has[i], list);
     return output_commit(run, &set->files[OWNED], err);
 }
 
@@ -192,13 +213,27 @@ static void put_gene(const data_set *set, size_t gene, const char *after, FILE *
     fputs(after, stream);
 }
 
+static void write_samples(const data_set *set, FILE *stream)
+{
+    const grn_experiment *settings = &set->sim.settings;
+    fprintf(stream, "sample%s%s\n", settings->n_batches ? "\tbatch" : "",
+            settings->has_conditions ? "\tcondition" : "");
+    for (size_t s = 0; s < set->samples.count; s++) {
+        fputs(grn_names_at(&set->samples, s), stream);
+        if (settings->n_batches)
+            fprintf(stream, "\tbatch%zu", grn_simulation_batch(&set->sim, s) + 1);
+        fputs(!settings->has_conditions ? "\n" : s % 2 ? "\ttreated\n" : "\tcontrol\n", stream);
+    }
+}
+
 /* Rank 0 only. Everything but the values. */
 static grn_status write_lists(data_set *set, grn_error *err)
 {
     const grn_simulation *sim = &set->sim;
     FILE *streams[N_FILES] = {0};
-    for (size_t i = 0; i < set->n_files; i++)
-        GRN_OR_RETURN(output_stream(&set->files[i], &streams[i], err));
+    for (size_t i = 0; i < N_FILES; i++)
+        if (set->has[i])
+            GRN_OR_RETURN(output_stream(&set->files[i], &streams[i], err));
     fputs("source\ttarget\tsign\n", streams[SIGNS]);
     for (size_t i = 0; i < sim->network.count; i++) {
         grn_link link = sim->network.links[i];
@@ -206,6 +241,10 @@ static grn_status write_lists(data_set *set, grn_error *err)
         put_gene(set, link.target, "\n", streams[TRUTH]);
         put_gene(set, link.source, "\t", streams[SIGNS]);
         put_gene(set, link.target, link.sign > 0 ? "\t1\n" : "\t-1\n", streams[SIGNS]);
+        if (grn_simulation_is_rewired(sim, link.source, link.target)) {
+            put_gene(set, link.source, "\t", streams[REWIRED]);
+            put_gene(set, link.target, "\n", streams[REWIRED]);
+        }
     }
     for (size_t i = 0; i < sim->n_regulators; i++)
         put_gene(set, sim->regulators[i], "\n", streams[REGULATORS]);
@@ -218,6 +257,8 @@ static grn_status write_lists(data_set *set, grn_error *err)
         fprintf(streams[INTERVENTIONS], "%s\t", grn_names_at(&set->samples, s));
         put_gene(set, gene, "\n", streams[INTERVENTIONS]);
     }
+    if (streams[SAMPLES])
+        write_samples(set, streams[SAMPLES]);
     return table_write_header(&set->files[EXPRESSION], "gene", &set->samples, err);
 }
 
@@ -257,6 +298,8 @@ grn_status simulate_into(job *run, const char *folder, grn_error *err)
 {
     if (run->options.sim_knockouts > run->options.sim_samples)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--knockouts cannot be more than --samples");
+    if (run->options.sim_batches > run->options.sim_samples / 2)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "--batches cannot be more than half of --samples");
     grn_status status;
     data_set set = {0};
     JOB_OR_CLEANUP(run, make_network(run, &set, err));

@@ -8,4 +8,10 @@
  * signs.tsv, regulators.txt and any interventions.tsv into `folder`, which is made if need be. */
 grn_status simulate_into(job *run, const char *folder, grn_error *err);
 
+/* Whether a simulation with these options writes samples.tsv. */
+static inline bool simulation_has_samples(const options *values)
+{
+    return values->given.sim_batches || values->given.sim_conditions;
+}
+
 #endif

@@ -92,7 +92,7 @@ static grn_status add_contents(hashed_inputs *known, const recipe *run, uint64_t
 {
     uint64_t contents = simulation;
     if (path != run->simulation.data && path != run->simulation.truth &&
-        path != run->simulation.interventions)
+        path != run->simulation.interventions && path != run->simulation.samples)
         GRN_OR_RETURN(hash_once(known, path, &contents, err));
     *key = XXH3_64bits_withSeed(&contents, sizeof contents, *key);
     return GRN_OK;

@@ -217,6 +217,7 @@ static grn_status simulate_in(const char *folder, job_origin context, recipe *ru
     values.output = folder;
     snprintf(run->simulation.data, PATH_MAX, "%.4000s/expression.tsv", folder);
     snprintf(run->simulation.interventions, PATH_MAX, "%.4000s/interventions.tsv", folder);
+    snprintf(run->simulation.samples, PATH_MAX, "%.4000s/samples.tsv", folder);
     return job_run(context, &command_simulate, &values, &alone, err);
 }
 

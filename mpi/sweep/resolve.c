@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "job/record.h"
+#include "results/simulation.h"
 
 enum { MOST_SETTINGS = 256, NO_AXIS = -1 };
 
@@ -168,6 +169,10 @@ static grn_status use_simulation(selection *chosen, recipe *out, grn_error *err)
     snprintf(out->simulation.truth, PATH_MAX, "%.4000s/truth.tsv", folder);
     snprintf(out->simulation.interventions, PATH_MAX, "%.4000s/interventions.tsv", folder);
     out->operands[out->values.n_operands++] = out->simulation.data;
+    snprintf(out->simulation.samples, PATH_MAX, "%.4000s/samples.tsv", folder);
+    const option *labels = option_keyed(out->values.command, "metadata");
+    if (labels && simulation_has_samples(&out->simulated) && !option_given(&out->values, labels))
+        GRN_OR_RETURN(option_set(&out->values, labels, out->simulation.samples, err));
     const option *forced = option_keyed(out->values.command, "interventions");
     if (forced && out->simulated.sim_knockouts > 0 && !option_given(&out->values, forced))
         return option_set(&out->values, forced, out->simulation.interventions, err);

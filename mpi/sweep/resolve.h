@@ -17,7 +17,8 @@ typedef struct {
     uint32_t axes_in_play; /* A bit for each axis, unless its option could not act. */
     const char *operands[2];
     struct {
-        char folder[PATH_MAX], data[PATH_MAX], truth[PATH_MAX], interventions[PATH_MAX];
+        char folder[PATH_MAX], data[PATH_MAX], truth[PATH_MAX], interventions[PATH_MAX],
+            samples[PATH_MAX];
     } simulation;
 } recipe;
 

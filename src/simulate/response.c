@@ -10,6 +10,34 @@ static double uniform_between(grn_random *random, double low, double high)
     return low + (high - low) * grn_random_uniform(random);
 }
 
+static grn_random rewiring_of(const grn_simulation *sim, size_t source, size_t target)
+{
+    return grn_random_stream(sim->settings.seed, "rewiring", (uint64_t)source << 32 | target);
+}
+
+bool grn_simulation_is_rewired(const grn_simulation *sim, size_t source, size_t target)
+{
+    if (!sim->settings.has_conditions)
+        return false;
+    grn_random random = rewiring_of(sim, source, target);
+    return grn_random_uniform(&random) < sim->settings.rewired_share;
+}
+
+/* Along a rewired edge, a treated sample gets the regulator's level in a random other one. So the
+ * target loses the dependence, but keeps its mean and spread. */
+static const double *levels_heard(const grn_simulation *sim, size_t source, size_t target)
+{
+    const double *levels = levels_of(sim, source);
+    size_t count = sim->settings.n_samples;
+    if (!grn_simulation_is_rewired(sim, source, target))
+        return levels;
+    grn_random random = rewiring_of(sim, source, target);
+    grn_random_uniform(&random);
+    for (size_t s = 0; s < count; s++)
+        sim->stand_in[s] = levels[s % 2 ? 2 * grn_random_below(&random, count / 2) + 1 : s];
+    return sim->stand_in;
+}
+
 /* Adds weight * h or weight * (1 - h), where h = x^n / (K^n + x^n) for n of 2, 3 or 4. */
 static void add_hill_term(grn_random *kinetics, const double *parent, int sign, double weight,
                           size_t count, double *drive)
@@ -32,7 +60,8 @@ static void respond_by_hill(const grn_simulation *sim, size_t gene, double *leve
     for (size_t i = sim->parents.start[gene]; i < sim->parents.start[gene + 1]; i++) {
         grn_link link = sim->parents.links[i];
         double weight = uniform_between(&kinetics, 0.5, 1);
-        add_hill_term(&kinetics, levels_of(sim, link.target), link.sign, weight, count, levels);
+        add_hill_term(&kinetics, levels_heard(sim, link.target, gene), link.sign, weight, count,
+                      levels);
         total += weight;
     }
     for (size_t s = 0; s < count; s++)
@@ -46,7 +75,7 @@ static void respond_by_vote(const grn_simulation *sim, size_t gene, double *leve
     size_t count = sim->settings.n_samples;
     double top = (double)sim->settings.n_levels - 1;
     for (size_t i = sim->parents.start[gene]; i < sim->parents.start[gene + 1]; i++) {
-        const double *parent = levels_of(sim, sim->parents.links[i].target);
+        const double *parent = levels_heard(sim, sim->parents.links[i].target, gene);
         for (size_t s = 0; s < count; s++)
             levels[s] += sim->parents.links[i].sign > 0 ? parent[s] : top - parent[s];
     }

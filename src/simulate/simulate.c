@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "simulate/response.h"
 
 enum { RELAXATION_STEPS = 200 };
@@ -132,6 +133,7 @@ grn_status grn_simulation_init(grn_simulation *sim, const grn_experiment *settin
     uint32_t *queue = GRN_NEW(&sim->pool, uint32_t, genes->count);
     sim->regulators = GRN_NEW(&sim->pool, uint32_t, genes->count);
     sim->slot = GRN_NEW(&sim->pool, uint32_t, genes->count);
+    sim->stand_in = GRN_NEW(&sim->pool, double, settings->n_samples);
     sim->cell_depth = GRN_NEW(&sim->pool, double, settings->n_samples);
     GRN_OR_RETURN(grn_pool_status(&sim->pool, err));
     for (size_t gene = 0; gene < genes->count; gene++) {
@@ -163,8 +165,15 @@ static void measure(const grn_simulation *sim, size_t gene, double *values)
     const grn_experiment *settings = &sim->settings;
     grn_random random = grn_random_stream(settings->seed, "measurement", gene);
     double offset = log_abundance(sim, gene);
+    grn_random batches = grn_random_stream(settings->seed, "batches", gene);
+    double *batch_shift = sim->stand_in;
+    for (size_t batch = 0; batch < size_max(settings->n_batches, 1); batch++)
+        batch_shift[batch] = settings->n_batches > 1
+                                 ? M_LOG2E * settings->batch_effect * grn_random_normal(&batches)
+                                 : 0;
     for (size_t s = 0; s < settings->n_samples; s++) {
-        double shift = offset + M_LOG2E * settings->measurement_noise * grn_random_normal(&random);
+        double shift = offset + batch_shift[grn_simulation_batch(sim, s)] +
+                       M_LOG2E * settings->measurement_noise * grn_random_normal(&random);
         if (settings->model == GRN_MODEL_HILL)
             values[s] = log2(values[s] + BACKGROUND) + shift;
         else

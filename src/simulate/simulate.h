@@ -30,6 +30,10 @@ typedef struct {
     size_t n_knockouts; /* The last samples each lack one regulator, taken in turn. */
     size_t n_levels;    /* GRN_MODEL_DISCRETE. */
     double depth;       /* GRN_MODEL_COUNTS: a typical cell's total. */
+    size_t n_batches;   /* Up to half of the samples; 0 counts as 1. */
+    double batch_effect;
+    bool has_conditions;  /* Every second sample is treated. */
+    double rewired_share; /* Of the edges: those that do not act in treated samples. */
     double noise, measurement_noise, missing_rate;
     uint64_t seed;
 } grn_experiment;
@@ -43,7 +47,7 @@ typedef struct {
     size_t n_feedback;    /* Regulators in a cycle or below one. */
     /* The rest is private. Only regulators' levels are kept. */
     uint32_t *slot;
-    double *levels, *cell_depth, total_abundance;
+    double *levels, *cell_depth, *stand_in, total_abundance;
     grn_pool pool;
 } grn_simulation;
 
@@ -56,6 +60,14 @@ void grn_simulation_free(grn_simulation *sim);
 void grn_simulation_observe(const grn_simulation *sim, size_t gene, double *values);
 /* The gene that is knocked out in a sample, or GRN_NOT_FOUND. */
 size_t grn_simulation_knockout(const grn_simulation *sim, size_t sample);
+
+/* From 0. Each batch has both conditions. */
+static inline size_t grn_simulation_batch(const grn_simulation *sim, size_t sample)
+{
+    return sim->settings.n_batches ? sample / 2 % sim->settings.n_batches : 0;
+}
+/* Whether this edge does not act in treated samples. */
+bool grn_simulation_is_rewired(const grn_simulation *sim, size_t source, size_t target);
 
 /* A Poisson count. */
 double grn_random_poisson(grn_random *random, double mean);

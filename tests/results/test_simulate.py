@@ -149,3 +149,21 @@ def test_refusals_and_a_dry_run():
                                 "-o", "x")
     assert "writes about" in grapnel("simulate", "--dry-run").stdout
     assert not list(Path().iterdir())
+
+
+def test_batches_shift_genes_and_treatment_cuts_only_the_rewired_edges():
+    fan = own_network(*[("R", f"T{i}", 1) for i in range(12)])
+    plain, _ = simulate(*fan, "--samples", 2000, "--conditions", 2, "--rewired", 0.5)
+    treated = np.array([row["condition"] == "treated" for row in read_edges("new/sim/samples.tsv")])
+    rewired = {line.split()[1] for line in Path("new/sim/rewired.tsv").read_text().splitlines()}
+    assert 0 < len(rewired) < 12
+    for gene in set(plain) - {"R"}:
+        before, after = (np.corrcoef(plain["R"][part], plain[gene][part])[0, 1] for part in (~treated, treated))
+        assert before > 0.6 and (abs(after) < 0.12 if gene in rewired else after > 0.6)
+        assert abs(plain[gene][treated].mean() - plain[gene][~treated].mean()) < 0.3
+    shifted, _ = simulate(*fan, "--samples", 2000, "--conditions", 2, "--rewired", 0.5, "--batches", 4)
+    batches = np.array([row["batch"] for row in read_edges("new/sim/samples.tsv")])
+    shifts = np.array([[(shifted[gene] - plain[gene])[batches == batch] for batch in set(batches)] for gene in plain])
+    assert np.ptp(shifts, axis=2).max() < 1e-3 and 0.35 < (shifts * np.log(2)).std() < 0.65
+    simulate()
+    assert not {"samples.tsv", "rewired.tsv"} & set(files())
