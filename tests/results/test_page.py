@@ -147,6 +147,9 @@ def test_searching(page):
     scores[-2], scores[:, -2], scores[-1], scores[:, -1] = scores[-2] / 100, scores[:, -2] / 100, 0, 0
     page.open(report(write_result("net.h5", scores, names)))
     found = lambda: set(page.each("#view .found title", "node.textContent"))
+    overview = page.value("#threshold")
+    page.paste("#search", "G1")
+    assert page.value("#threshold") == overview and pairs(page)
     page.paste("#search", "g386")
     assert pairs(page) == [{"G386", names[other]} for other in np.argsort(-scores[-2])[:10]]
     assert not page.texts("#not-found")
@@ -277,15 +280,15 @@ def test_narrow_windows(page):
         for a, b in itertools.combinations(labels, 2):
             assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"]
     assert drawn[0] > drawn[1] > drawn[2] > 5
+    page.resize(1)
 
 
 @pytest.mark.skipif(not shutil.which("firefox-esr"), reason="Firefox is not installed")
 def test_firefox_opens_the_page():
     scores, _, inputs = two_results()
     probe = """<script>
-        const search = document.getElementById("search");
-        search.value = "a,b";
-        search.dispatchEvent(new Event("input"));
+        for (const [id, value] of [["search", "a,b"], ["threshold", "0"]])
+            Object.assign(document.getElementById(id), {value}).dispatchEvent(new Event("input"));
         dump(`seen ${JSON.stringify([document.querySelectorAll("#view .edge").length,
                                      document.querySelectorAll("#edges tbody tr").length,
                                      document.querySelectorAll("#curves svg").length])}\\n`);

@@ -34,15 +34,21 @@ function scoreAt(net, rank) {
     return Number(rounded(net.score[Math.min(rank, net.result.ranked) - 1] ?? -Infinity));
 }
 
-/** Until the reader sets one, a threshold gives an overview, and never hides all that was asked for.
- *  @param {Network} net @param {number[]} matching @param {boolean} isSearch */
-function thresholdOf(net, matching, isSearch) {
+/** Until the reader sets one, a threshold gives an overview, unless that hides all edges of a gene that
+ *  was asked for.
+ *  @param {Network} net @param {number[]} matching @param {Set<number> | undefined} genes */
+function thresholdOf(net, matching, genes) {
     const typed = view.get(thresholdKey(net));
     if (typed !== null) return typed === "" || Number.isNaN(Number(typed)) ? -Infinity : Number(typed);
-    if (bestCount() < Infinity) return -Infinity;
-    if (net.isProbability && reaches(net.score[matching[0]], 0.5)) return 0.5;
-    const usual = scoreAt(net, Math.ceil(1.5 * net.result.genes));
-    return !isSearch && reaches(net.score[matching[0]], usual) ? usual : -Infinity;
+    const isLikely = net.isProbability && reaches(net.score[0], 0.5);
+    const usual = isLikely ? 0.5 : scoreAt(net, Math.ceil(1.5 * net.result.genes));
+    if (bestCount() < Infinity || !reaches(net.score[matching[0]], usual)) return -Infinity;
+    const unseen = new Set(genes);
+    for (let i = 0; i < matching.length && unseen.size; i++) {
+        const isFirst = [net.source, net.target].filter((ends) => unseen.delete(ends[matching[i]])).length;
+        if (isFirst && !reaches(net.score[matching[i]], usual)) return -Infinity;
+    }
+    return usual;
 }
 
 function bestCount() {
@@ -59,7 +65,7 @@ function chooseEdges(net, genes) {
         if ((!genes || isWanted[net.source[edge]] || isWanted[net.target[edge]]) &&
             (!tests.length || tests.every((passes) => passes(edge))))
             matching.push(edge);
-    const least = thresholdOf(net, matching, Boolean(genes));
+    const least = thresholdOf(net, matching, genes);
     let passing = 0;
     while (passing < matching.length && reaches(net.score[matching[passing]], least)) passing++;
     const edges = matching.slice(0, Math.min(passing, bestCount()));

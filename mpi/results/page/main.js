@@ -65,7 +65,7 @@ byId("validation-section").hidden = !report.validation.length;
 fillFigures("curves", report.curves, ["pr", "roc"]);
 fillList("validation-notes", report.notes);
 byId("result").append(...ranking.map((index) => new Option(
-    report.results[index].label + (bestMarks.has(index) ? ` (${bestMarks.get(index)})` : ""), String(index))));
+    report.results[index].label + (isBest(index) ? " (best)" : ""), String(index))));
 byId("chooser").hidden = report.results.length < 2;
 showView();
 listen();

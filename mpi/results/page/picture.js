@@ -1,6 +1,6 @@
 // The picture of the best edges shown. Its look is in attributes, so that a saved copy keeps it.
 
-const MOST_DRAWN_EDGES = 250, MOST_DRAWN_GENES = 100, MARGIN = 14;
+const MOST_DRAWN_EDGES = 250, MOST_DRAWN_GENES = 100, MARGIN = 14, NARROWEST = 240;
 const FONT = "Helvetica, Arial, sans-serif", INK = "#1a1a1a";
 const SIGN_COLOURS = ["#d55e00", "#777777", "#0072b2"], MARK_COLOUR = "#a6e3cf";
 const SIGN_WORDS = ["negative", "", "positive"];
@@ -102,7 +102,7 @@ class Picture {
      *  @param {Network} net @param {number[]} chosen best first @param {Set<number> | undefined} found */
     show(net, chosen, found) {
         byId("picture").hidden = !chosen.length;
-        const width = byId("picture").clientWidth, edges = legiblePart(net, chosen, width);
+        const width = Math.max(NARROWEST, byId("picture").clientWidth), edges = legiblePart(net, chosen, width);
         const genes = [...new Set(edges.flatMap((edge) => [net.source[edge], net.target[edge]]))];
         const subject = [net.index, width, edges, genes.filter((gene) => found?.has(gene))].join(" ");
         if (subject !== this.subject) this.draw(net, edges, genes, found, width);

@@ -77,11 +77,11 @@ class Table {
         this.fit();
     }
 
-    /** Where the columns do not fit side by side, each row becomes a few labelled lines. */
+    /** Columns that do not fit are set closer, and failing that, a row becomes a few labelled lines. */
     fit() {
         const table = byId(this.id);
-        table.classList.remove("stacked");
-        table.classList.toggle("stacked", table.offsetWidth > (table.parentElement?.clientWidth ?? 0));
+        for (table.className of ["", "tight", "stacked"])
+            if (table.offsetWidth <= (table.parentElement?.clientWidth ?? 0)) return;
     }
 
     /** @param {string} tag @param {Column<Row>} column @param {string | Node} content */

@@ -8,12 +8,9 @@ const ranking = report.validation.length
     ? sortedBy([...report.results.keys()], (index) => measureOf(index, "aupr"), true)
     : [...report.results.keys()];
 
-/** Directed and undirected figures are not on one scale, so each kind has a best of its own. */
-const bestMarks = new Map([...new Set(report.validation.map(({mode}) => mode))].flatMap((mode, _, modes) => {
-    const rivals = ranking.filter((index) => report.validation[index].mode === mode);
-    return rivals.filter((index) => ranking.length > 1 && measureOf(index, "aupr") === measureOf(rivals[0], "aupr"))
-        .map((index) => /** @type {[number, string]} */ ([index, modes.length > 1 ? `best ${mode}` : "best"]));
-}));
+/** @param {number} index */
+const isBest = (index) =>
+    report.validation.length > 1 && measureOf(index, "aupr") === measureOf(ranking[0], "aupr");
 
 /** @param {number} index */
 function resultButton(index) {
@@ -21,8 +18,7 @@ function resultButton(index) {
         view.choose({result: String(index)});
         byId("network-section").scrollIntoView();
     });
-    const mark = bestMarks.get(index);
-    return mark ? element("span", name, " ", element("mark", mark)) : name;
+    return isBest(index) ? element("span", name, " ", element("mark", "best")) : name;
 }
 
 /** @returns {Column<number>[]} */
