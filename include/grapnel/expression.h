@@ -11,6 +11,8 @@
 /* The most genes, and the most samples. */
 enum { GRN_LONGEST_AXIS = 1 << 24 };
 
+typedef struct grn_design grn_design;
+
 typedef struct {
     size_t n_genes, n_samples;
     grn_names genes, samples;
@@ -29,6 +31,8 @@ typedef struct {
     /* The genes before any filter, so that a list's dl, once filtered out, is not taken for Dl. May
      * be empty. */
     grn_names genes_read;
+    /* Set by preparing: the depth and covariates that the engines regress out of the values. */
+    grn_design *design;
 } grn_expression;
 
 /* One gene's stored cells. Without `sample_of` they are all of its samples, in order; with it,

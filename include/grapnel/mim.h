@@ -15,7 +15,8 @@
     X(PEARSON, pearson)                                                                            \
     X(SPEARMAN, spearman)                                                                          \
     X(KENDALL, kendall)                                                                            \
-    X(KNN, knn)
+    X(KNN, knn)                                                                                    \
+    X(ROBUST, robust)
 
 typedef enum {
 #define GRN_ROW(constant, name) GRN_ESTIMATOR_##constant,

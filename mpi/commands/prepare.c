@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "expression/design.h"
 #include "input/input.h"
 #include "job/resources.h"
 #include "mi/discretize.h"
@@ -42,7 +43,7 @@ static grn_status check_bins(const prepared *rows, span genes, grn_error *err)
 static void fill_row(const prepared *rows, size_t gene, double *row)
 {
     if (!rows->is_binned) {
-        grn_expression_row(rows->data, gene, row);
+        grn_adjusted_row(rows->data, gene, row);
         return;
     }
     grn_error checked_before;

@@ -9,6 +9,7 @@
 #include "core/format.h"
 #include "expression/builder.h"
 #include "expression/columns.h"
+#include "expression/design.h"
 #include "expression/filter.h"
 #include "input/lists.h"
 #include "input/read.h"
@@ -17,7 +18,7 @@ enum { FEWEST_GENES = 2, FEWEST_SAMPLES = 5 };
 
 /* What rank 0 found, for the other ranks. */
 typedef struct {
-    size_t n_genes, n_samples, n_stored;
+    size_t n_genes, n_samples, n_stored, design_bytes;
     bool is_sparse, is_levels;
     grn_orientation genes_in;
     grn_transform transform;
@@ -79,6 +80,11 @@ static grn_transform choose_transform(job *run, grn_dataset *dataset, const grn_
              transform == GRN_TRANSFORM_LOG && survey->low < 0 ? " (asinh)" : "",
              is_automatic ? ", taking the values as " : "",
              is_automatic ? grn_scale_name(scale) : "");
+    if (is_automatic && transform != GRN_TRANSFORM_DEPTH && scale == GRN_SCALE_COUNTS)
+        grn_warn(&run->notes,
+                 "depth cannot be told from biology in %zu genes, and was not corrected; give all "
+                 "genes and choose these with --genes",
+                 data->n_genes);
     data->is_levels = scale == GRN_SCALE_LEVELS && transform == GRN_TRANSFORM_NONE;
     return transform;
 }
@@ -123,8 +129,11 @@ static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
     grn_frame_free(&data->gene_table);
     GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &data->genes_read, err));
     GRN_OR_CLEANUP(mark_detected(run, data, keep, err));
-    GRN_OR_CLEANUP(grn_transform_apply(data, survey, *transform, keep, (uint64_t)asked->seed,
-                                       &run->notes, err));
+    grn_transforming how =
+        grn_transforming_for(dataset->scale, (grn_transform)asked->transform, n_read);
+    how.screens_samples &= !asked->keep_samples;
+    how.covariates = asked->covariates;
+    GRN_OR_CLEANUP(grn_transform_apply(data, survey, &how, keep, &run->notes, err));
     if (asked->given.top_variable)
         GRN_OR_CLEANUP(grn_keep_most_variable(data, (size_t)asked->top_variable, err));
     if (data->n_genes < n_read)
@@ -155,6 +164,7 @@ static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
     found->n_genes = data->n_genes;
     found->n_samples = data->n_samples;
     found->n_stored = grn_expression_stored(data);
+    found->design_bytes = grn_design_bytes(data->design);
     found->is_sparse = data->row_start;
     found->is_levels = data->is_levels;
     return GRN_OK;
@@ -246,6 +256,12 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.labels, err));
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes_read, err));
     GRN_OR_RETURN(share_frame(&run->team, &in->data.sample_table, err));
+    if (found.design_bytes > 0) {
+        in->data.design = job_is_root(run) ? in->data.design : malloc(found.design_bytes);
+        JOB_OR_RETURN(run,
+                      in->data.design ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
+        team_broadcast(&run->team, in->data.design, found.design_bytes, 0);
+    }
     return run->team.size > 1 ? share_cells(run, &found, in, err) : GRN_OK;
 }
 

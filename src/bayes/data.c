@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/random.h"
+#include "expression/design.h"
 #include "mi/discretize.h"
 
 enum { BINNED_LEVELS = 3, FEW_LEVELS = 8 };
@@ -141,7 +142,7 @@ grn_status grn_bayes_data_init(grn_bayes_data *data, const grn_expression *expre
     GRN_OR_CLEANUP(grn_pool_status(&temporary, err));
 
     for (size_t g = 0; g < expression->n_genes; g++) {
-        grn_expression_row(expression, g, work.row);
+        grn_adjusted_row(expression, g, work.row);
         if (data->is_discrete && !expression->is_levels)
             bin_row(&work, m);
         if (varies(work.row, m))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "consensus/ballot.h"
+#include "expression/design.h"
 
 typedef struct {
     float against_target, against_regulator;
@@ -11,7 +12,7 @@ typedef struct {
 static const vote_weights information_weights = {0.6F, 0}, partial_weights = {0.4F, 0.6F};
 /* Given the regulators alone, a pair is not conditioned on its own effects, and needs little
  * shrinkage. That vote counts in proportion to the genes that are not regulators. */
-static const float regression_weight = 3;
+static const float regression_weight = 3, evidence_weight = 1;
 static const double regression_shrinkage = 0.05;
 
 static void cast_votes(const ballot *box, vote_weights weights, float *means, float *per_deviations)
@@ -73,12 +74,26 @@ cleanup:
     return status;
 }
 
+/* Votes are relative to a gene's background, and that of a rare gene is next to nothing. So in
+ * counts a pair also needs evidence: its votes fall with MI below 5 standard errors. */
+static void ask_for_evidence(const ballot *box)
+{
+    float per_enough = 2 * (float)box->settings->list.data->n_samples / 25;
+    for (size_t target = box->targets.begin; target < box->targets.end; target++) {
+        const float *values = ballot_column(box, target);
+        box->kernel->vote_on_evidence(values, per_enough, evidence_weight, box->n_regulators,
+                                      box->votes + target * box->width);
+    }
+}
+
 grn_status ballot_collect_votes(const ballot *box, grn_error *err)
 {
     size_t n = box->n_genes;
     memset(box->votes + box->targets.begin * box->width, 0,
            (box->targets.end - box->targets.begin) * box->width * sizeof(float));
     cast_votes(box, information_weights, NULL, NULL);
+    if (grn_is_from_counts(box->settings->list.data))
+        ask_for_evidence(box);
     GRN_OR_RETURN(vote_by_partial(box, n, box->settings->shrinkage, partial_weights, err));
     if (box->n_regulators == n)
         return GRN_OK;

@@ -1,10 +1,15 @@
+/* How deeply each sample was sequenced. */
 #ifndef EXPRESSION_DEPTH_H
 #define EXPRESSION_DEPTH_H
 
-#include "expression/transform.h"
+#include "expression/design.h"
 
-/* GRN_TRANSFORM_DEPTH, for values that are not negative. */
-grn_status grn_correct_depth(grn_expression *data, const grn_survey *survey, const bool *keep,
-                             uint64_t seed, const grn_notes *notes, grn_error *err);
+/* Fills log_size[n_samples], about 0 for a typical sample, and sets the depth's part of
+ * `regressors`. With `is_logged` the values are logarithms already. */
+grn_status grn_measure_depth(const grn_expression *data, bool is_logged, double *log_size,
+                             grn_regressors *regressors, grn_error *err);
+
+/* Replaces each value by log(1 + x), or by asinh(x) if `is_signed`. */
+void grn_take_logarithms(const grn_expression *data, bool is_signed);
 
 #endif

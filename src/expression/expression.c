@@ -59,6 +59,7 @@ void grn_expression_free(grn_expression *data)
     grn_names_free(&data->genes_read);
     grn_frame_free(&data->sample_table);
     grn_frame_free(&data->gene_table);
+    free(data->design);
     free(data->values);
     free(data->row_start);
     free(data->sample_of);

@@ -10,12 +10,18 @@
 #include "core/sort.h"
 #include "expression/builder.h"
 #include "expression/columns.h"
+#include "expression/design.h"
 #include "expression/match.h"
 
 /* Rounded to single precision, so that the order of the samples does not decide a tie. */
 static double variance_of(const grn_expression *data, size_t gene)
 {
     grn_gene_cells cells = grn_expression_cells(data, gene);
+    if (data->design) {
+        double coefficients[GRN_MOST_REGRESSORS];
+        grn_fit fit = grn_design_fit(data->design, cells, coefficients);
+        return (float)(fit.squares / fmax(1, fit.n_observed - 1));
+    }
     double n = (double)data->n_samples, sum = 0;
     for (size_t i = 0; i < cells.count; i++) {
         sum += isnan(cells.values[i]) ? 0 : cells.values[i];

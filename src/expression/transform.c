@@ -1,117 +1,16 @@
 #include "expression/transform.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/pool.h"
 #include "core/sort.h"
 #include "expression/builder.h"
+#include "expression/covariates.h"
 #include "expression/depth.h"
-
-grn_survey grn_survey_of(const grn_expression *data)
-{
-    size_t stored = grn_expression_stored(data), n_missing = 0;
-    size_t n_zeros = data->n_genes * data->n_samples - stored;
-    double low = n_zeros ? 0 : INFINITY, high = n_zeros ? 0 : -INFINITY;
-    bool is_whole = true;
-    for (size_t i = 0; i < stored; i++) {
-        double value = data->values[i];
-        n_missing += isnan(value) != 0;
-        n_zeros += value == 0;
-        low = value < low ? value : low;
-        high = value > high ? value : high;
-        if (is_whole && fabs(value) < 0x1p52)
-            is_whole = value == (double)(int64_t)value;
-    }
-    return (grn_survey){n_missing, n_zeros, low, high, is_whole};
-}
-
-static bool has_few_values(const grn_expression *data, const grn_survey *survey)
-{
-    double seen[GRN_MOST_LEVELS] = {0};
-    size_t n_seen = survey->n_zeros > 0, stored = grn_expression_stored(data);
-    for (size_t i = 0; i < stored; i++) {
-        size_t at = 0;
-        while (at < n_seen && seen[at] != data->values[i])
-            at++;
-        if (at < n_seen || isnan(data->values[i]))
-            continue;
-        if (n_seen == GRN_MOST_LEVELS)
-            return false;
-        seen[n_seen++] = data->values[i];
-    }
-    return true;
-}
-
-/* Values are divided by the largest magnitude, so that their cubes cannot overflow. */
-static double skewness(const grn_expression *data, const grn_survey *survey)
-{
-    size_t stored = grn_expression_stored(data);
-    double n = (double)(data->n_genes * data->n_samples - survey->n_missing);
-    double unit = 1 / fmax(survey->high, -survey->low), sum = 0, squares = 0, cubes = 0;
-    for (size_t i = 0; i < stored; i++) {
-        double value = isnan(data->values[i]) ? 0 : data->values[i] * unit;
-        sum += value;
-        squares += value * value;
-        cubes += value * value * value;
-    }
-    double mean = sum / n, variance = squares / n - mean * mean;
-    return (cubes / n - 3 * mean * variance - mean * mean * mean) / pow(variance, 1.5);
-}
-
-grn_scale grn_scale_of(const grn_expression *data, const grn_survey *survey)
-{
-    if (data->labels.count > 0 || (survey->is_whole && has_few_values(data, survey)))
-        return GRN_SCALE_LEVELS;
-    if (survey->low >= 0 && (survey->is_whole || survey->high > 100))
-        return GRN_SCALE_ABUNDANCES;
-    if (survey->high > 100 && skewness(data, survey) > 1)
-        return GRN_SCALE_INTENSITIES;
-    return GRN_SCALE_LOG;
-}
-
-const char *grn_scale_name(grn_scale scale)
-{
-    static const char *const names[] = {[GRN_SCALE_UNKNOWN] = "unknown",
-                                        [GRN_SCALE_LEVELS] = "levels",
-                                        [GRN_SCALE_COUNTS] = "counts",
-                                        [GRN_SCALE_ABUNDANCES] = "counts or abundances",
-                                        [GRN_SCALE_INTENSITIES] = "intensities",
-                                        [GRN_SCALE_LOG] = "already on a log scale",
-                                        [GRN_SCALE_PREPARED] = "already prepared"};
-    return names[scale];
-}
-
-grn_transform grn_transform_for(grn_scale scale, size_t n_genes)
-{
-    if (scale == GRN_SCALE_COUNTS ||
-        (scale == GRN_SCALE_ABUNDANCES && n_genes >= GRN_FEWEST_GENES_FOR_DEPTH))
-        return GRN_TRANSFORM_DEPTH;
-    if (scale == GRN_SCALE_ABUNDANCES || scale == GRN_SCALE_INTENSITIES)
-        return GRN_TRANSFORM_LOG;
-    return GRN_TRANSFORM_NONE;
-}
-
-const char *grn_transform_name(grn_transform transform)
-{
-    static const char *const names[] = {"auto", "none", "log", "depth", "rank"};
-    return names[transform];
-}
-
-/* Away from 0 the plain formulas are as exact as the library's, in a third of the time. */
-static double logarithm_of(double value, bool is_signed)
-{
-    double size = fabs(value);
-    if (size < 1 || size > 1e150)
-        return is_signed ? asinh(value) : log1p(value);
-    return is_signed ? copysign(log(size + sqrt(size * size + 1)), value) : log(1 + value);
-}
-
-static void take_logarithms(const grn_expression *data, bool is_signed)
-{
-    size_t stored = grn_expression_stored(data);
-    for (size_t i = 0; i < stored; i++)
-        data->values[i] = logarithm_of(data->values[i], is_signed);
-}
+#include "expression/recount.h"
+#include "expression/screen.h"
 
 /* Ranks the stored cells, then moves them to either side of the zeros that are left out. */
 static void rank_gene(double *values, size_t count, size_t n_samples, bool is_sparse,
@@ -139,21 +38,138 @@ static grn_status take_ranks(const grn_expression *data, grn_error *err)
     return status;
 }
 
-grn_status grn_transform_apply(grn_expression *data, const grn_survey *survey,
-                               grn_transform transform, const bool *keep, uint64_t seed,
-                               const grn_notes *notes, grn_error *err)
+typedef struct {
+    grn_expression *data;
+    const grn_transforming *asked;
+    const grn_notes *notes;
+    grn_regressors depth;
+    double *log_size;
+    bool *keep; /* By sample. */
+} preparation;
+
+static grn_status drop_samples(const preparation *work, grn_error *err)
 {
-    if (transform != GRN_TRANSFORM_NONE && data->labels.count > 0)
+    size_t m = work->data->n_samples;
+    if (!memchr(work->keep, false, m))
+        return GRN_OK;
+    for (size_t sample = 0, n_kept = 0; sample < m; n_kept += work->keep[sample++])
+        work->log_size[n_kept] = work->log_size[sample];
+    GRN_OR_RETURN(grn_expression_keep_samples(work->data, work->keep, err));
+    memset(work->keep, true, m);
+    return GRN_OK;
+}
+
+static grn_status take_depth(preparation *work, grn_error *err)
+{
+    grn_expression *data = work->data;
+    bool is_logged = work->asked->scale == GRN_SCALE_LOG_COUNTS;
+    GRN_OR_RETURN(grn_measure_depth(data, is_logged, work->log_size, &work->depth, err));
+    if (work->asked->screens_samples)
+        GRN_OR_RETURN(grn_screen_sizes(data, work->log_size, work->keep, work->notes, err));
+    if (!is_logged)
+        grn_take_logarithms(data, false);
+    return drop_samples(work, err);
+}
+
+/* Prepared data brings its design, whose size column stands for the sizes. */
+static grn_status take_over_design(preparation *work, grn_error *err)
+{
+    const grn_design *design = work->data->design;
+    if (design->has_covariates)
+        return GRN_FAIL(err, GRN_ERR_USAGE,
+                        "this data was prepared with covariates already; give all of them in one "
+                        "run, on the original data");
+    for (size_t sample = 0; design->n_columns > 0 && sample < design->n_samples; sample++)
+        work->log_size[sample] = *grn_design_columns(design, sample);
+    work->depth = (grn_regressors){.log_size = work->log_size,
+                                   .size_noise = pow(design->kept, 2) / (double)design->n_samples,
+                                   .abundant = design->abundant};
+    return GRN_OK;
+}
+
+static grn_status make_design(const preparation *work, const grn_notes *notes, grn_error *err)
+{
+    grn_expression *data = work->data;
+    const char *covariates = work->asked->covariates;
+    if (!covariates && !work->depth.log_size)
+        return GRN_OK;
+    grn_status status;
+    grn_pool pool = {0};
+    grn_regressors regressors = work->depth;
+    regressors.n_samples = data->n_samples;
+    free(data->design);
+    data->design = NULL;
+    if (covariates)
+        GRN_OR_CLEANUP(grn_covariates_read(data, covariates, notes, &pool, &regressors, err));
+    GRN_OR_CLEANUP(grn_design_make(&regressors, NULL, &data->design, err));
+    if (covariates)
+        GRN_OR_CLEANUP(grn_covariates_check(data->design, err));
+cleanup:
+    grn_pool_free(&pool);
+    return status;
+}
+
+/* Everything that looks at all genes, so that a filter changes nothing about the others. */
+static grn_status adjust(preparation *work, const grn_survey *survey, grn_error *err)
+{
+    grn_expression *data = work->data;
+    const grn_transforming *asked = work->asked;
+    bool has_depth = asked->transform == GRN_TRANSFORM_DEPTH;
+    if (has_depth && asked->scale == GRN_SCALE_NORMALISED)
+        GRN_OR_RETURN(grn_recount(data, err));
+    if (asked->screens_samples)
+        GRN_OR_RETURN(grn_screen_values(data, has_depth, work->keep, work->notes, err));
+    GRN_OR_RETURN(drop_samples(work, err));
+    if (has_depth)
+        GRN_OR_RETURN(take_depth(work, err));
+    else if (data->design && asked->covariates)
+        GRN_OR_RETURN(take_over_design(work, err));
+    if (asked->transform == GRN_TRANSFORM_LOG)
+        grn_take_logarithms(data, survey->low < 0);
+    GRN_OR_RETURN(make_design(work, work->notes, err));
+    if (asked->screens_samples)
+        GRN_OR_RETURN(grn_screen_wild(data, work->keep, work->notes, err));
+    if (!memchr(work->keep, false, data->n_samples))
+        return GRN_OK;
+    GRN_OR_RETURN(drop_samples(work, err));
+    return make_design(work, NULL, err);
+}
+
+static grn_status check_values(const grn_expression *data, const grn_survey *survey,
+                               const grn_transforming *asked, grn_error *err)
+{
+    if (asked->transform != GRN_TRANSFORM_NONE && data->labels.count > 0)
         return GRN_FAIL(err, GRN_ERR_USAGE, "category labels cannot be transformed");
-    if (transform == GRN_TRANSFORM_DEPTH && survey->low < 0)
+    if (asked->covariates && data->is_levels)
+        return GRN_FAIL(err, GRN_ERR_USAGE,
+                        "--covariates needs measurements, and these values are levels");
+    if (data->design && asked->transform != GRN_TRANSFORM_NONE &&
+        asked->transform != GRN_TRANSFORM_RANK)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "this data is prepared already; leave out --transform");
+    if (asked->transform == GRN_TRANSFORM_DEPTH && survey->low < 0)
         return GRN_FAIL(err, GRN_ERR_INPUT,
                         "the depth transform needs counts or abundances, but values go down to %g; "
                         "choose another --transform",
                         survey->low);
-    if (transform == GRN_TRANSFORM_DEPTH)
-        return grn_correct_depth(data, survey, keep, seed, notes, err);
-    GRN_OR_RETURN(grn_expression_rewrite(data, keep, NULL, NULL, err));
-    if (transform == GRN_TRANSFORM_LOG)
-        take_logarithms(data, survey->low < 0);
-    return transform == GRN_TRANSFORM_RANK ? take_ranks(data, err) : GRN_OK;
+    return GRN_OK;
+}
+
+grn_status grn_transform_apply(grn_expression *data, const grn_survey *survey,
+                               const grn_transforming *asked, const bool *keep,
+                               const grn_notes *notes, grn_error *err)
+{
+    grn_status status;
+    grn_pool pool = {0};
+    preparation work = {data, asked, notes, .log_size = GRN_NEW(&pool, double, data->n_samples),
+                        .keep = GRN_NEW(&pool, bool, data->n_samples)};
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(check_values(data, survey, asked, err));
+    memset(work.keep, true, data->n_samples);
+    GRN_OR_CLEANUP(adjust(&work, survey, err));
+    GRN_OR_CLEANUP(grn_expression_rewrite(data, keep, NULL, NULL, err));
+    if (asked->transform == GRN_TRANSFORM_RANK)
+        GRN_OR_CLEANUP(take_ranks(data, err));
+cleanup:
+    grn_pool_free(&pool);
+    return status;
 }

@@ -5,7 +5,7 @@
 #include "grapnel/expression.h"
 #include "grapnel/notes.h"
 
-enum { GRN_MOST_LEVELS = 8, GRN_FEWEST_GENES_FOR_DEPTH = 200 };
+enum { GRN_MOST_LEVELS = 8 };
 
 /* Over all cells, including the zeros that a sparse matrix leaves out. */
 typedef struct {
@@ -19,18 +19,21 @@ grn_survey grn_survey_of(const grn_expression *data);
 typedef enum {
     GRN_SCALE_UNKNOWN,
     GRN_SCALE_LEVELS,
-    GRN_SCALE_COUNTS,     /* By the file's format. */
-    GRN_SCALE_ABUNDANCES, /* Counts or abundances, by their values. */
+    GRN_SCALE_COUNTS,     /* Whole or fractional. */
+    GRN_SCALE_NORMALISED, /* Made from counts that can be had back. */
+    GRN_SCALE_LOG_COUNTS, /* Logarithms with many zeros, whose counts cannot. */
+    GRN_SCALE_ABUNDANCES,
     GRN_SCALE_INTENSITIES,
     GRN_SCALE_LOG,
-    GRN_SCALE_PREPARED
+    GRN_SCALE_PREPARED,
+    GRN_SCALE_RESIDUALS /* Prepared from counts, and without the design. */
 } grn_scale;
 
 typedef enum {
     GRN_TRANSFORM_AUTO,
     GRN_TRANSFORM_NONE,
     GRN_TRANSFORM_LOG,   /* log(1 + x), or asinh(x) if any value is negative. */
-    GRN_TRANSFORM_DEPTH, /* To a common library size, then log(1 + x). */
+    GRN_TRANSFORM_DEPTH, /* log(1 + count), with a design that regresses out depth. */
     GRN_TRANSFORM_RANK   /* Mid-ranks within a gene; shifted so that a sparse matrix's 0 stays. */
 } grn_transform;
 
@@ -40,10 +43,20 @@ const char *grn_scale_name(grn_scale scale);
 grn_transform grn_transform_for(grn_scale scale, size_t n_genes);
 const char *grn_transform_name(grn_transform transform);
 
-/* Transforms a matrix that owns its arrays and keeps the genes marked in `keep`. Library sizes
- * count all genes. The order of genes and samples does not affect what is drawn from the seed. */
+typedef struct {
+    grn_scale scale;
+    grn_transform transform; /* Not auto. */
+    bool screens_samples;    /* Leaves out failed, wild and repeated ones. */
+    const char *covariates;  /* Headings of the sample table, with commas between; or NULL. */
+} grn_transforming;
+
+/* What is done to such values by default. `asked` may be auto. */
+grn_transforming grn_transforming_for(grn_scale scale, grn_transform asked, size_t n_genes);
+
+/* Transforms a matrix that owns its arrays, gives it a design if it needs one, and keeps the genes
+ * marked in `keep`. Samples are sized and judged on all genes. Nothing is drawn at random. */
 grn_status grn_transform_apply(grn_expression *data, const grn_survey *survey,
-                               grn_transform transform, const bool *keep, uint64_t seed,
+                               const grn_transforming *asked, const bool *keep,
                                const grn_notes *notes, grn_error *err);
 
 #endif

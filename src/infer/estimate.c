@@ -1,12 +1,24 @@
 #include "infer/estimate.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 #include "core/format.h"
+#include "expression/design.h"
 
-grn_mim_settings estimator_of(const job *run)
+static grn_estimator estimator_for(job *run, const grn_expression *data)
 {
-    return (grn_mim_settings){.estimator = (grn_estimator)run->options.estimator,
+    const option *row = option_find(INFER, "estimator", strlen("estimator"));
+    if (strcmp(option_choice(&run->options, row).text, "auto") != 0)
+        return (grn_estimator)run->options.estimator;
+    bool is_robust = grn_is_from_counts(data) && !run->options.given.bins;
+    job_record_text(run, "estimator", is_robust ? "robust" : "bspline");
+    return is_robust ? GRN_ESTIMATOR_ROBUST : GRN_ESTIMATOR_BSPLINE;
+}
+
+grn_mim_settings estimator_of(job *run, const grn_expression *data)
+{
+    return (grn_mim_settings){.estimator = estimator_for(run, data),
                               .disc = (grn_disc)run->options.disc,
                               .bins = (size_t)run->options.bins,
                               .isa = run->isa,
@@ -38,7 +50,8 @@ uint64_t hash_of_data(const team *ranks, const grn_expression *data)
                    : hash;
     }
     team_reduce(ranks, &sum, sizeof sum, TEAM_SUM);
-    return sum;
+    return data->design ? XXH3_64bits_withSeed(data->design, grn_design_bytes(data->design), sum)
+                        : sum;
 }
 
 grn_status estimate_plan(job *run, const grn_expression *data, const gene_set *genes,

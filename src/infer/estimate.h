@@ -20,9 +20,9 @@ typedef struct {
 /* Collective. Finds the genes that vary. */
 grn_status gene_set_of_data(job *run, const grn_problem *problem, gene_set *genes, grn_error *err);
 
-/* What the job's options ask for. */
-grn_mim_settings estimator_of(const job *run);
-/* Collective. Of the cells. */
+/* What the job's options ask for. It records what auto resolves to. */
+grn_mim_settings estimator_of(job *run, const grn_expression *data);
+/* Collective. Of the cells and the design. */
 uint64_t hash_of_data(const team *ranks, const grn_expression *data);
 
 /* Collective. Plans the MI of the set's genes, in their present order. `data` is borrowed. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/sizes.h"
+#include "expression/design.h"
 #include "infer/budget.h"
 #include "infer/inference.h"
 
@@ -39,9 +40,12 @@ static bool is_arranged_first(const inference *work)
 
 static grn_status plan_estimate(inference *work, grn_error *err)
 {
-    work->estimator = estimator_of(work->run);
-    if (!has_trait(work, USES_MI)) /* Then only --fdr wants it, and the method is linear. */
-        work->estimator.estimator = GRN_ESTIMATOR_PEARSON;
+    const grn_expression *data = work->problem.data;
+    /* Otherwise only --fdr wants it, and the method is linear. */
+    grn_mim_settings linear = {grn_is_from_counts(data) ? GRN_ESTIMATOR_ROBUST
+                                                        : GRN_ESTIMATOR_PEARSON,
+                               .isa = work->run->isa};
+    work->estimator = has_trait(work, USES_MI) ? estimator_of(work->run, data) : linear;
     GRN_OR_RETURN(estimate_plan_recorded(work->run, work->problem.data, &work->genes,
                                          &work->estimator, &work->mi, err));
     work->estimator = *grn_mim_resolved(work->mi.mim);

@@ -107,7 +107,7 @@ grn_status find_mim(job *run, const grn_expression *data, const char *name,
 
 static grn_status run_job(job *run, const grn_problem *problem, grn_result *result, grn_error *err)
 {
-    grn_mim_settings settings = estimator_of(run);
+    grn_mim_settings settings = estimator_of(run, problem->data);
     return find_mim(run, problem->data, problem->name, &settings, result, err);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
         vfloat mean_level, covariance;
     } sums[GROUPS];
     vuint n[GROUPS];
+    vfloat explained[GROUPS];
     struct pair_tables {
         vfloat occupied[TABLES], squares[TABLES];
         smoothing smooth[TABLES];
@@ -232,6 +233,31 @@ SIMD_INLINE void fold_groups(fold_case kind, const partner_block *block,
     }
 }
 
+/* A profile's row 0 goes with the margin, and its other rows with the levels. */
+static __attribute__((noinline)) void
+explain_column(const partner_block *block, const column_counts *counts, anchor_state *state)
+{
+    size_t rank = block->work->rank;
+    for (size_t group = 0; group < block->n_groups; group++) {
+        const vfloat *partners = (const vfloat *)block->work->profiles + group * rank;
+        if (block->index == MARGIN_COLUMN) {
+            state->explained[group] = v_splat(0);
+            state->sums[group].covariance -= v_to_float((vint)state->n[group]) *
+                                             profile_product(counts->profile, partners, rank);
+            continue;
+        }
+        vuint rest = column_total(block, counts, counts->packed, group);
+        for (size_t i = 1; i <= counts->n_levels; i++) {
+            size_t level = (counts->unlisted + i) % counts->n_levels;
+            vuint count = i < counts->n_levels ? cell(counts, counts->packed, level, group) : rest;
+            rest -= count;
+            state->explained[group] +=
+                v_to_float((vint)count) *
+                log_explained(counts->profile + (level + 1) * rank, partners, rank);
+        }
+    }
+}
+
 static __attribute__((noinline)) void fold_column(const partner_block *block,
                                                   const column_counts *counts, anchor_state *state)
 {
@@ -252,6 +278,8 @@ static __attribute__((noinline)) void fold_column(const partner_block *block,
         state->sums[group] = state->sums[0];
         state->n[group] = state->n[0];
     }
+    if (block->work->rank > 0)
+        explain_column(block, counts, state);
 }
 
 static void finish_anchor(const partner_block *block, const anchor_state *state, float *out)
@@ -272,6 +300,8 @@ static void finish_anchor(const partner_block *block, const anchor_state *state,
             if (rule == ENTROPY_SG)
                 information += v_scaled_digamma(n + 2.0F, 1.0F / (n + 1.0F));
         }
+        if (block->work->rank > 0)
+            information -= state->explained[group] / n;
         /* An exactly independent table must give 0, not rounding noise that CLR would magnify. */
         vint is_real = information > (rule == ENTROPY_SHRINK ? 2e-6F : 4e-7F);
         ((vfloat *)out)[group] =

@@ -27,14 +27,16 @@ typedef struct {
     bool fine; /* Whether rounding each term to 2^-28 could add up to an error that shows. */
     size_t held_columns; /* Each of n_samples + BINNED_COLUMN_EXTRA vectors. */
     void *columns;
-    void *counts;  /* BINNED_LEVEL_BYTES for each level, and one more. */
-    void *anchors; /* BINNED_ANCHOR_BYTES for each of GRN_TILE_ROWS. */
+    void *counts;    /* BINNED_LEVEL_BYTES for each level, and one more. */
+    void *anchors;   /* BINNED_ANCHOR_BYTES for each of GRN_TILE_ROWS. */
+    size_t rank;     /* Of the design to take out, or 0. */
+    float *profiles; /* rank * GRN_TILE_COLUMNS */
 } binned_workspace;
 
 enum {
     BINNED_COLUMN_EXTRA = 2 + 3 * 32,
     BINNED_LEVEL_BYTES = 4 * GRN_TILE_COLUMNS,
-    BINNED_ANCHOR_BYTES = 20 * 4 * GRN_TILE_COLUMNS
+    BINNED_ANCHOR_BYTES = 21 * 4 * GRN_TILE_COLUMNS
 };
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "kernels/bit_count.h"
 #include "kernels/entropy.h"
+#include "kernels/explained.h"
 
 /* Column 0 holds the partners' observed samples, so counting it gives the anchor's margin.
  * Column b + 1 holds their level b. */
@@ -32,6 +33,7 @@ typedef struct {
     size_t n_levels, unlisted;
     bool packed; /* Four groups to a vector, a byte each. */
     bool has_missing;
+    const float *profile; /* The anchor's. */
 } column_counts;
 
 SIMD_INLINE vuint cell(const column_counts *counts, bool packed, size_t level, size_t group)
@@ -112,6 +114,10 @@ static inline void select_column(partner_block *block, size_t index, bool build)
                            index % work->held_columns * (work->n_samples + BINNED_COLUMN_EXTRA));
     if (build)
         build_column(block);
+    for (size_t first = 0; work->rank > 0 && first < block->n_groups * LANES; first += LANES)
+        lay_out_profiles(block->partners + size_min(first, block->n_partners),
+                         block->n_partners - size_min(first, block->n_partners), index * work->rank,
+                         work->rank, (vfloat *)(work->profiles + first * work->rank));
 }
 
 SIMD_INLINE void count_row(const partner_block *block, bool packed, const uint32_t *list,
@@ -139,7 +145,8 @@ static inline column_counts count_column(const partner_block *block, const encod
                             .n_levels = record->n_levels,
                             .unlisted = record->unlisted,
                             .packed = packed,
-                            .has_missing = anchor->n_missing > 0};
+                            .has_missing = anchor->n_missing > 0,
+                            .profile = anchor->profile};
     vuint *row = block->work->counts;
     for (size_t level = 0; level < counts.n_levels + counts.has_missing; level++) {
         if (level == counts.n_levels)

@@ -1,6 +1,6 @@
 #include "kernels/bspline.h"
 
-#include "kernels/functions.h"
+#include "kernels/explained.h"
 
 /* A panel is as many columns as fit in registers, three accumulators each; a sweep is as many as
  * fit in the second-level cache. */
@@ -194,18 +194,29 @@ static void add_zeros(const partner_group *group, const bspline_record *anchor, 
     }
 }
 
-/* Where a bin's weight is centred. Splines reproduce straight lines through these points, so the
- * table's covariance is that of the values. */
-static float bin_centre(size_t bin, size_t bins)
+static __attribute__((noinline)) vfloat less_explained(const partner_group *group,
+                                                       const float *profile, const vfloat *table,
+                                                       vfloat n, vfloat information,
+                                                       vfloat covariance)
 {
-    return bin == 0 ? 0 : bin + 1 == bins ? (float)bins - 2 : (float)bin - 0.5F;
+    size_t bins = group->bins, rank = group->work->rank;
+    const vfloat *partners = group->work->profiles;
+    vfloat explained = {0};
+    for (size_t row = 0; row < bins; row++)
+        for (size_t column = 0; column < bins; column++)
+            explained +=
+                table[row * bins + column] *
+                log_explained(profile + (row + 1) * rank, partners + (column + 1) * rank, rank);
+    return v_with_sign(v_max(information - explained / n, v_splat(0)),
+                       covariance - n * n * profile_product(profile, partners, rank));
 }
 
 /* Sums q (r log r - r + 1), with q the product of the margins and r = p / q. That equals the sum
  * of p log r, but has no large terms that cancel. */
-SIMD_INLINE vfloat information_in(size_t bins, const partner_group *group,
-                                  const bspline_record *anchor, vfloat *table)
+SIMD_INLINE vfloat information_in(size_t bins, const partner_group *group, const encoded_gene *gene,
+                                  vfloat *table)
 {
+    const bspline_record *anchor = gene->record;
     const vfloat least = v_splat(1e-12F);
     vfloat row_sums[BSPLINE_MOST_BINS], column_sums[BSPLINE_MOST_BINS];
     vfloat n = {0}, row_moment = {0}, column_moment = {0}, cross_moment = {0};
@@ -216,16 +227,16 @@ SIMD_INLINE vfloat information_in(size_t bins, const partner_group *group,
         for (size_t column = 1; column < bins; column++) {
             vfloat value = cells[column] = v_max(cells[column], least);
             sum += value;
-            moment += bin_centre(column, bins) * value;
+            moment += bspline_centre(column, bins) * value;
             column_sums[column] += value;
         }
         cells[0] =
             v_max((group->first_column ? v_splat(anchor->margin[row]) : cells[0]) - sum, least);
         column_sums[0] += cells[0];
         n += row_sums[row] = sum + cells[0];
-        row_moment += bin_centre(row, bins) * row_sums[row];
+        row_moment += bspline_centre(row, bins) * row_sums[row];
         column_moment += moment;
-        cross_moment += bin_centre(row, bins) * moment;
+        cross_moment += bspline_centre(row, bins) * moment;
     }
     vfloat per_row[BSPLINE_MOST_BINS], information = {0};
     for (size_t row = 0; row < bins; row++)
@@ -239,8 +250,10 @@ SIMD_INLINE vfloat information_in(size_t bins, const partner_group *group,
         }
         information += column_sums[column] * sum;
     }
-    return v_with_sign(v_max(information / (n * n), v_splat(0)),
-                       n * cross_moment - row_moment * column_moment);
+    vfloat covariance = n * cross_moment - row_moment * column_moment;
+    if (group->work->rank > 0)
+        return less_explained(group, gene->profile, table, n, information / (n * n), covariance);
+    return v_with_sign(v_max(information / (n * n), v_splat(0)), covariance);
 }
 
 static vfloat finish_table(const partner_group *group, const encoded_gene *anchor, bool has_zeros,
@@ -249,8 +262,8 @@ static vfloat finish_table(const partner_group *group, const encoded_gene *ancho
     if (has_zeros)
         add_zeros(group, anchor->record, table);
     /* The default bin count gets its own unrolled copy. */
-    return group->bins == 10 ? information_in(10, group, anchor->record, table)
-                             : information_in(group->bins, group, anchor->record, table);
+    return group->bins == 10 ? information_in(10, group, anchor, table)
+                             : information_in(group->bins, group, anchor, table);
 }
 
 static void score_group(const partner_group *group, const encoded_gene *anchors, size_t n_anchors,
@@ -288,6 +301,8 @@ static void tile(const bspline_workspace *work, const tile_task *task)
         group.genes = task->columns + first;
         group.count = size_min(LANES, task->n_columns - first);
         start_group(&group, task->n_samples);
+        lay_out_profiles(group.genes, group.count, 0, (work->bins + 1) * work->rank,
+                         work->profiles);
         size_t n_anchors = rows_wanted(task, first + group.count);
         for (size_t a = 0; a < n_anchors; a += work->held_tables)
             score_group(&group, task->rows + a, size_min(work->held_tables, n_anchors - a),

@@ -56,11 +56,20 @@ static inline void bspline_weights(size_t span, float u, size_t bins, float weig
     weights[1] = 1 - weights[0] - weights[2];
 }
 
+/* Where a bin's weight is centred. Splines reproduce straight lines through these points, so the
+ * table's covariance is that of the values. */
+static inline float bspline_centre(size_t bin, size_t bins)
+{
+    return bin == 0 ? 0 : bin + 1 == bins ? (float)bins - 2 : (float)bin - 0.5F;
+}
+
 typedef struct {
     size_t bins;
     void *weights; /* BSPLINE_CHUNK * bins vectors. */
     void *tables;  /* (bins + 3) * bins vectors for each of `held_tables` anchors. */
     size_t held_tables;
+    size_t rank;    /* Of the design to take out, or 0. */
+    void *profiles; /* (bins + 1) * rank vectors. */
 } bspline_workspace;
 
 typedef struct {

@@ -57,6 +57,14 @@ static void vote_against_each(const float *values, const float *means, const flo
         TO(votes, i) += weight * vote(AT(values, i), AT(means, i), AT(per_deviations, i));
 }
 
+static void vote_on_evidence(const float *values, float per_enough, float weight, size_t count,
+                             float *votes)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        TO(votes, i) +=
+            weight * v_log(v_min(v_abs(AT(values, i)) * per_enough + 0.02F, v_splat(1)));
+}
+
 static float exponentiate(const float *votes, float power, const float *factors, size_t count,
                           float *out)
 {
@@ -125,4 +133,5 @@ static void compress(const float *a, const float *b, const float *signs, size_t 
 }
 
 const consensus_kernel KERNEL_NAME(grn_consensus) = {
-    measure, vote_against, vote_against_each, exponentiate, weigh, add_scaled, add_log, compress};
+    measure, vote_against, vote_against_each, vote_on_evidence, exponentiate,
+    weigh,   add_scaled,   add_log,           compress};

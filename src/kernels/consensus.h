@@ -35,6 +35,9 @@ typedef struct {
                          float *votes);
     void (*vote_against_each)(const float *values, const float *means, const float *per_deviations,
                               float weight, size_t count, float *votes);
+    /* Adds weight * the logarithm of the share of enough that each magnitude reaches. */
+    void (*vote_on_evidence)(const float *values, float per_enough, float weight, size_t count,
+                             float *votes);
     /* out = factors * exp(power * votes). Returns the sum. */
     float (*exponentiate)(const float *votes, float power, const float *factors, size_t count,
                           float *out);

@@ -67,11 +67,51 @@ static bool to_information(const tile_task *task, lost_sums of_rows, lost_sums o
             /* The sums are good to about 3e-7, and the error in MI is that over this. */
             vint unsure = (kept * (1.0F - r * r) < 0.1F) | (kept < 0.1F);
             any_unsure |= unsure;
-            *(vfloat *)(task->out + at) =
-                v_select(unsure, v_splat(CORRELATION_UNSURE), v_information(r));
+            *(vfloat *)(task->out + at) = v_select(unsure, v_splat(CORRELATION_UNSURE),
+                                                   task->keeps_correlation ? r : v_information(r));
         }
     }
     return v_any((vuint)any_unsure);
+}
+
+static void partial_information(const tile_task *task, const float *explained, const float *of_rows,
+                                const float *of_columns)
+{
+    for (size_t row = 0; row < task->n_rows; row++) {
+        for (size_t column = 0; column < task->n_columns; column += LANES) {
+            size_t at = row * GRN_TILE_COLUMNS + column;
+            vfloat left = *(vfloat *)(task->out + at) - *(const vfloat *)(explained + at);
+            *(vfloat *)(task->out + at) =
+                v_information(left * of_rows[row] * *(const vfloat *)(of_columns + column));
+        }
+    }
+}
+
+static void robust_information(const tile_task *task, const float *explained, const float *squares,
+                               const float *variances)
+{
+    float m = (float)task->n_samples;
+    _Alignas(SIMD_BYTES) float observed[GRN_TILE_COLUMNS] = {0};
+    for (size_t column = 0; column < task->n_columns; column++)
+        observed[column] = m - (float)task->columns[column].n_missing;
+    for (size_t row = 0; row < task->n_rows; row++) {
+        for (size_t column = 0; column < task->n_columns; column += LANES) {
+            size_t at = row * GRN_TILE_COLUMNS + column;
+            vfloat r = *(vfloat *)(task->out + at) - *(const vfloat *)(explained + at);
+            vfloat n = v_splat(m), seen = *(const vfloat *)(squares + at);
+            if (task->shared) { /* The genes have unit length over their own samples. */
+                n = v_max(v_to_float(*(const vint *)(task->shared + at)), v_splat(1));
+                vfloat gain = (m - (float)task->rows[row].n_missing) *
+                              *(vfloat *)(observed + column) / (n * n);
+                r *= v_sqrt(gain);
+                seen *= gain;
+            }
+            /* Normal genes show 2 r^2 more than the variance, give or take their sampling error. */
+            seen = n * seen - (2.0F + 20.0F / v_sqrt(n)) * r * r;
+            vfloat expected = v_max(m * *(const vfloat *)(variances + at), v_splat(1));
+            *(vfloat *)(task->out + at) = v_information(r / v_sqrt(v_max(seen, expected)));
+        }
+    }
 }
 
 /* Sums about a shared sample, so that a gene that is constant there has a variance of exactly 0. */
@@ -111,5 +151,5 @@ static double exact(const double *x, const double *y, size_t count)
     return (s[XY] - s[X] * s[Y] / s[N]) / (sqrt(x_variance) * sqrt(y_variance));
 }
 
-const correlation_kernel KERNEL_NAME(grn_correlation) = {add_weighted, add_moments, to_information,
-                                                         exact};
+const correlation_kernel KERNEL_NAME(grn_correlation) = {
+    add_weighted, add_moments, to_information, partial_information, robust_information, exact};

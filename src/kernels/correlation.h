@@ -31,6 +31,13 @@ typedef struct {
     /* Turns the products of unit vectors in task->out into MI, and returns whether any is unsure.
      * The lost sums are read only if task->shared is set. */
     bool (*to_information)(const tile_task *task, lost_sums of_rows, lost_sums of_columns);
+    /* Takes what a design explains off the correlations in task->out, multiplies the rest by a
+     * factor for each gene, and turns it into MI. */
+    void (*partial_information)(const tile_task *task, const float *explained, const float *of_rows,
+                                const float *of_columns);
+    /* The last step of mi/robust.c. All three are shaped like task->out. */
+    void (*robust_information)(const tile_task *task, const float *explained, const float *squares,
+                               const float *variances);
     /* The correlation over the samples where neither is NaN, or 0 if one is constant there. */
     double (*exact)(const double *x, const double *y, size_t count);
 } correlation_kernel;

@@ -25,29 +25,34 @@ static void count_shared(const tile_task *task, void *bit_rows, uint32_t *shared
 }
 
 SIMD_INLINE void rescale_lanes(float *values, const uint32_t *shared, size_t lanes,
-                               const float *scale, const float *shift)
+                               const null_moments *nulls)
 {
-    vfloat value = {0}, factor = {0}, offset = {0};
+    vfloat value = {0}, mean = {0}, target = {0}, scale = {0}, per_knee = {0};
     memcpy(&value, values, lanes * sizeof *values);
     UNROLL for (size_t lane = 0; lane < LANES; lane++)
     {
-        factor[lane] = scale[shared[lane < lanes ? lane : 0]];
-        offset[lane] = shift[shared[lane < lanes ? lane : 0]];
+        const null_moments *null = &nulls[shared[lane < lanes ? lane : 0]];
+        mean[lane] = null->mean;
+        target[lane] = null->target;
+        scale[lane] = null->scale;
+        per_knee[lane] = null->per_knee;
     }
-    vfloat moved = v_abs(value) * factor + offset;
+    vfloat excess = v_abs(value) - mean,
+           x = v_min(v_max(excess * per_knee, v_splat(0)), v_splat(99));
+    vfloat doubt = 1.0F / (1.0F + x * x * x * x * x * x);
+    vfloat moved = target + excess * (1.0F - (1.0F - scale) * doubt);
     /* A pair that showed no dependence at all is not given any. */
     value = v_select((moved > 0) & (value != 0), v_with_sign(moved, value), v_splat(0));
     memcpy(values, &value, lanes * sizeof *values);
 }
 
-static void rescale(float *values, const uint32_t *shared, size_t count, const float *scale,
-                    const float *shift)
+static void rescale(float *values, const uint32_t *shared, size_t count, const null_moments *nulls)
 {
     size_t at = 0;
     for (; at + LANES <= count; at += LANES)
-        rescale_lanes(values + at, shared + at, LANES, scale, shift);
+        rescale_lanes(values + at, shared + at, LANES, nulls);
     if (at < count)
-        rescale_lanes(values + at, shared + at, count - at, scale, shift);
+        rescale_lanes(values + at, shared + at, count - at, nulls);
 }
 
 const missing_kernel KERNEL_NAME(grn_missing) = {count_shared, rescale};

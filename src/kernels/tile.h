@@ -19,6 +19,7 @@ enum { LIST_STEP = 8, MOST_LANES = 16, WIDEST_VECTOR = 64 };
 typedef struct {
     void *record;
     uint32_t *missing; /* The samples without a value, ascending. */
+    float *profile;    /* How the gene follows the design, if that matters: see mi/profile.h. */
     uint32_t n_missing;
     /* The cells that the record lists, missing ones included. Fewer than all means that the rest
      * are zeros, which kernels get by subtraction instead of visiting them. */
@@ -28,7 +29,8 @@ typedef struct {
 typedef struct {
     const encoded_gene *rows, *columns;
     size_t n_rows, n_columns, n_samples;
-    bool on_diagonal; /* Row r is column r, and only pairs right of that are wanted. */
+    bool on_diagonal;       /* Row r is column r, and only pairs right of that are wanted. */
+    bool keeps_correlation; /* A correlation is wanted as it is, to be adjusted, and not as MI. */
     /* Both are [n_rows][GRN_TILE_COLUMNS]. `shared` counts the samples that a pair has in common,
      * and is NULL if the tile's genes have no missing cells. */
     const uint32_t *shared;

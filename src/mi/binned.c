@@ -1,8 +1,9 @@
 /* The estimators that count bins: empirical, Miller-Madow, Schurmann-Grassberger and shrinkage. */
+#include <math.h>
 #include <string.h>
 
 #include "kernels/binned.h"
-#include "mi/estimator.h"
+#include "mi/profile.h"
 
 typedef struct {
     binned_workspace kernel;
@@ -37,11 +38,14 @@ static grn_status start(grn_mim *mim, entropy_rule rule, grn_error *err)
 
     size_t column_bytes = (mim->n_samples + BINNED_COLUMN_EXTRA) * WIDEST_VECTOR;
     size_t held = size_min(work->most_levels + 1, divide_up(MOST_COLUMN_BYTES, column_bytes));
+    profile_start_bins(mim, work->most_levels);
     work->kernel =
         (binned_workspace){.rule = rule,
                            .n_samples = mim->n_samples,
                            .fine = needs_fine_terms(mim, work->most_levels),
                            .held_columns = held,
+                           .rank = mim->rank,
+                           .profiles = MIM_NEW(mim, float, mim->rank *GRN_TILE_COLUMNS),
                            .columns = mim_workspace(mim, held, column_bytes),
                            .counts = mim_workspace(mim, work->most_levels + 1, BINNED_LEVEL_BYTES),
                            .anchors = mim_workspace(mim, GRN_TILE_ROWS, BINNED_ANCHOR_BYTES)};
@@ -75,7 +79,22 @@ static void lay_out_levels(binned_record *record, uint32_t *next, size_t n_bins,
     }
 }
 
-static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *memory, grn_error *err)
+static void profile_levels(const grn_mim *mim, grn_gene_cells cells, uint16_t zero_bin,
+                           const uint32_t *sizes, size_t n_bins, float *profile)
+{
+    const uint16_t *bins = ((const workspace *)mim->workspace)->bins;
+    for (size_t bin = 0, level = 0; bin<n_bins; level += sizes[bin++]> 0) {
+        if (sizes[bin] == 0)
+            continue;
+        for (size_t i = 0; i < cells.count; i++)
+            mim->cell_weights[i] = bins[i] == GRN_MISSING_BIN ? NAN : (double)(bins[i] == bin);
+        profile_bin(mim, (grn_gene_cells){cells.count, mim->cell_weights, cells.sample_of},
+                    bin == zero_bin, level, (double)level, profile);
+    }
+}
+
+static grn_status encode(grn_mim *mim, grn_gene_cells cells, const encoded_gene *gene,
+                         grn_error *err)
 {
     const workspace *work = mim->workspace;
     const uint16_t *bins = work->bins;
@@ -89,10 +108,12 @@ static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *memory, grn_e
     for (size_t i = 0; i < cells.count; i++)
         if (bins[i] != GRN_MISSING_BIN)
             next[bins[i]]++;
+    if (mim->rank > 0)
+        profile_levels(mim, cells, unlisted, next, n_bins, gene->profile);
     for (uint16_t bin = 0; cells.count == mim->n_samples && bin < n_bins; bin++)
         unlisted = next[bin] > next[unlisted] ? bin : unlisted;
 
-    binned_record *record = memory;
+    binned_record *record = gene->record;
     lay_out_levels(record, next, n_bins, unlisted);
     uint32_t *samples = (uint32_t *)(record->levels + record->n_levels);
     for (size_t i = 0; i < cells.count; i++)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/bspline.h"
-#include "mi/estimator.h"
+#include "mi/profile.h"
 
 static grn_status start(grn_mim *mim, grn_error *err)
 {
@@ -18,6 +18,9 @@ static grn_status start(grn_mim *mim, grn_error *err)
     work->held_tables = size_min(GRN_TILE_ROWS, MOST_TABLE_BYTES / table_bytes);
     work->tables = mim_workspace(mim, work->held_tables, table_bytes);
     work->weights = mim_workspace(mim, BSPLINE_CHUNK * bins, WIDEST_VECTOR);
+    profile_start_bins(mim, bins);
+    work->rank = mim->rank;
+    work->profiles = mim_workspace(mim, mim->profile_length, WIDEST_VECTOR);
     return GRN_OK;
 }
 
@@ -92,13 +95,34 @@ static bspline_chunk encode_chunk(knots *gene, grn_gene_cells cells, bspline_chu
     return at;
 }
 
-static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *memory, grn_error *err)
+static double weight_in(knots *gene, double value, size_t bin)
+{
+    float position, weights[3];
+    size_t span = place_value(gene, value, 0, &position);
+    if (bin - span >= 3)
+        return span == gene->bins ? NAN : 0;
+    bspline_weights(span, position, gene->bins, weights);
+    return weights[bin - span];
+}
+
+static void profile_weights(const grn_mim *mim, knots *gene, grn_gene_cells cells, float *profile)
+{
+    for (size_t bin = 0; bin < gene->bins; bin++) {
+        for (size_t i = 0; i < cells.count; i++)
+            mim->cell_weights[i] = weight_in(gene, cells.values[i], bin);
+        profile_bin(mim, (grn_gene_cells){cells.count, mim->cell_weights, cells.sample_of},
+                    weight_in(gene, 0, bin), bin, bspline_centre(bin, gene->bins), profile);
+    }
+}
+
+static grn_status encode(grn_mim *mim, grn_gene_cells cells, const encoded_gene *encoded,
+                         grn_error *err)
 {
     (void)err;
     size_t m = mim->n_samples, length = bspline_chunk_length(m);
     grn_range range = grn_gene_range(cells, m);
     knots gene = {.bins = mim->settings.bins, .low = range.low, .range = range.high - range.low};
-    bspline_record *record = memory;
+    bspline_record *record = encoded->record;
     lay_out(mim, cells.count, record);
     if (cells.count < m)
         record->zero_span =
@@ -109,6 +133,8 @@ static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *memory, grn_e
         chunks[1] = encode_chunk(&gene, cells, chunks[0], first, length, record);
     for (size_t bin = 0; bin < gene.bins; bin++)
         record->margin[bin] = (float)gene.margin[bin];
+    if (mim->rank > 0)
+        profile_weights(mim, &gene, cells, encoded->profile);
     return GRN_OK;
 }
 

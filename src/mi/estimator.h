@@ -3,16 +3,21 @@
 #define MI_ESTIMATOR_H
 
 #include "core/pool.h"
+#include "expression/design.h"
+#include "kernels/missing.h"
 #include "kernels/tile.h"
 #include "mi/mim.h"
+#include "mi/overlap.h"
 
 typedef struct {
     /* Resolves mim->settings.bins and makes mim->workspace, with mim_workspace. */
     grn_status (*start)(grn_mim *mim, grn_error *err);
     /* An upper bound on the record of a gene with this many listed cells. */
     size_t (*record_bytes)(const grn_mim *mim, size_t n_listed);
-    /* A gene with many zeros comes without them, however the data is stored. */
-    grn_status (*encode)(grn_mim *mim, grn_gene_cells cells, void *record, grn_error *err);
+    /* Fills the gene's record and profile, and may spoil the cells. A gene with many zeros comes
+     * without them, however the data is stored; any other comes as its residuals. */
+    grn_status (*encode)(grn_mim *mim, grn_gene_cells cells, const encoded_gene *gene,
+                         grn_error *err);
     void (*tile)(grn_mim *mim, const tile_task *task);
 } estimator;
 
@@ -31,6 +36,7 @@ struct grn_mim {
     bool has_missing;
     size_t fewest_shared; /* A lower bound on the samples of a pair that is scored. */
     bool sees_ranks;      /* Set by an estimator that the values matter to only by their order. */
+    bool has_one_null;    /* Set by one whose null does not depend on the genes' marginals. */
     double listed_share;  /* Of all cells. */
 
     grn_pool pool;
@@ -41,8 +47,14 @@ struct grn_mim {
     uint32_t *cell_samples;
     void *missing_bits;
     uint32_t *shared;
-    /* By shared sample count, once the null has been measured. */
-    float *null_scale, *null_shift;
+    const null_moments *nulls; /* By shared sample count, once they have been measured. */
+
+    size_t rank;                 /* Of the design, if genes need profiles; else 0. */
+    size_t profile_length;       /* Set by the estimator. */
+    float *profiles, *explained; /* A tile's profiles, and their products. */
+    double *cell_weights;
+    bool minds_rare_pairs; /* Set by an estimator that a few joint detections can carry far. */
+    grn_overlap *detections;
 };
 
 /* Allocates from the plan's pool and counts the bytes. The caller of `start` checks the pool. */
@@ -50,6 +62,8 @@ void *mim_workspace(grn_mim *mim, size_t count, size_t size);
 #define MIM_NEW(mim, type, count) ((type *)mim_workspace((mim), (count), sizeof(type)))
 
 bool mim_cells_vary(grn_gene_cells cells, size_t n_samples);
+/* All samples of a gene, as its record has them. */
+void mim_gene_row(const grn_mim *mim, const encoded_gene *gene, double *row);
 /* The cells that a gene's record lists, in mim->cell_values. */
 grn_gene_cells mim_listed_cells(grn_mim *mim, size_t gene);
 /* Writes the cells' mid-ranks, which may replace their values, and returns that of the unlisted

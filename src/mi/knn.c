@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "kernels/knn.h"
-#include "mi/estimator.h"
+#include "mi/profile.h"
 
 #define TIE_WIDTH 1e-3 /* In standard deviations. */
 #define ABSENT UINT32_MAX
@@ -58,6 +58,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_USAGE, "%zu samples allow at most %zu neighbours, not %zu", m,
                         size_min(m - 1, GRN_MOST_NEIGHBORS), k);
     mim->settings.bins = 0;
+    profile_start_scores(mim);
     workspace *work = mim->workspace = MIM_NEW(mim, workspace, 1);
     double *digamma = MIM_NEW(mim, double, m);
     GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
@@ -89,15 +90,6 @@ static size_t record_bytes(const grn_mim *mim, size_t n_listed)
     return mim->n_samples * sizeof(point);
 }
 
-static size_t gene_of(const grn_mim *mim, const void *record)
-{
-    size_t gene = 0;
-    for (size_t left = mim->n_genes; left > 1; left -= left / 2)
-        if ((const char *)mim->genes[gene + left / 2].record <= (const char *)record)
-            gene += left / 2;
-    return mim->gene_ids[gene];
-}
-
 /* Puts the median at 0, where floats are finest, and rounds to floats. */
 static void standardize(double *row, const grn_keyed *sorted, size_t count)
 {
@@ -127,19 +119,21 @@ static void part_ties(const workspace *work, const grn_keyed *sorted, size_t cou
     }
 }
 
-static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *record, grn_error *err)
+static grn_status encode(grn_mim *mim, grn_gene_cells cells, const encoded_gene *gene,
+                         grn_error *err)
 {
-    (void)cells, (void)err;
+    (void)err;
     workspace *work = mim->workspace;
-    size_t gene = gene_of(mim, record);
-    uint64_t key = identity(&mim->data->genes, gene);
-    grn_expression_row(mim->data, gene, work->row);
+    point *points = gene->record;
+    uint64_t key = identity(&mim->data->genes, mim->gene_ids[gene - mim->genes]);
+    profile_values(mim, cells, gene->profile);
+    mim_gene_row(mim, gene, work->row);
     size_t count = grn_sort_values(work->row, mim->n_samples, mim->sorted);
     standardize(work->row, mim->sorted, count);
     part_ties(work, mim->sorted, count, XXH64(&key, sizeof key, mim->settings.seed));
     grn_sort_values(work->row, mim->n_samples, mim->sorted);
     for (size_t i = 0; i < count; i++)
-        ((point *)record)[i] = (point){(float)work->row[mim->sorted[i].item], mim->sorted[i].item};
+        points[i] = (point){(float)work->row[mim->sorted[i].item], mim->sorted[i].item};
     return GRN_OK;
 }
 
@@ -187,6 +181,8 @@ static void tile(grn_mim *mim, const tile_task *task)
     workspace *work = mim->workspace;
     const knn_kernel *kernel = KERNEL_PICK(grn_knn, mim->settings.isa);
     size_t m = mim->n_samples;
+    if (mim->rank > 0)
+        profile_explain(mim, task);
     for (size_t c = 0; c < task->n_columns; c++) {
         const point *partner = task->columns[c].record;
         size_t n_partner = m - task->columns[c].n_missing;
@@ -196,8 +192,14 @@ static void tile(grn_mim *mim, const tile_task *task)
         for (size_t r = 0; r < rows_wanted(task, c); r++) {
             double covariance = lay_out(work, task->rows[r].record, m - task->rows[r].n_missing,
                                         partner, n_partner);
-            task->out[r * GRN_TILE_COLUMNS + c] =
-                (float)copysign(information(kernel, &work->pair), covariance);
+            size_t at = r * GRN_TILE_COLUMNS + c;
+            double found = information(kernel, &work->pair);
+            /* The estimate is too noisy to gain from more than taking off the design's MI. */
+            if (mim->rank > 0) {
+                found = fmax(0, found + log1p(-fmin(0.999, pow(mim->explained[at], 2))) / 2);
+                covariance -= (double)work->pair.count * mim->explained[at];
+            }
+            task->out[at] = (float)copysign(found, covariance);
         }
     }
 }

@@ -24,11 +24,22 @@ bool mim_cells_vary(grn_gene_cells cells, size_t n_samples)
     return false;
 }
 
+/* Depth alone cannot account for all of a sparse gene. */
+static bool gene_varies(const grn_expression *data, size_t gene)
+{
+    grn_gene_cells cells = grn_expression_cells(data, gene);
+    if (!mim_cells_vary(cells, data->n_samples))
+        return false;
+    double coefficients[GRN_MOST_REGRESSORS];
+    return !data->design || (data->row_start && !data->design->has_covariates) ||
+           grn_design_fit(data->design, cells, coefficients).squares > 0;
+}
+
 size_t grn_varying_genes(const grn_expression *data, uint32_t *genes)
 {
     size_t n_varying = 0;
     for (size_t gene = 0; gene < data->n_genes; gene++)
-        if (mim_cells_vary(grn_expression_cells(data, gene), data->n_samples))
+        if (gene_varies(data, gene))
             genes[n_varying++] = (uint32_t)gene;
     for (size_t gene = 0, passed = 0, next = n_varying; gene < data->n_genes; gene++) {
         if (passed < n_varying && genes[passed] == gene)
@@ -49,6 +60,7 @@ void *mim_workspace(grn_mim *mim, size_t count, size_t size)
  * stored dense or sparse. */
 static void survey_genes(grn_mim *mim)
 {
+    const grn_design *design = mim->data->design;
     size_t m = mim->n_samples, most_missing = 0;
     for (size_t gene = 0; gene < mim->n_genes; gene++) {
         grn_gene_cells cells = grn_expression_cells(mim->data, mim->gene_ids[gene]);
@@ -57,7 +69,9 @@ static void survey_genes(grn_mim *mim)
             not_zero += cells.values[i] != 0;
             missing += isnan(cells.values[i]) != 0;
         }
-        uint32_t listed = 4 * (size_t)not_zero <= 3 * m ? not_zero : (uint32_t)m;
+        uint32_t listed = grn_has_many_zeros(cells, m) ? not_zero : (uint32_t)m;
+        if (design && (design->has_depth || listed < m))
+            mim->rank = grn_design_rank(design);
         mim->genes[gene] = (encoded_gene){.n_missing = missing, .n_listed = listed};
         most_missing = size_max(most_missing, missing);
         mim->listed_share += listed;
@@ -70,6 +84,11 @@ static void survey_genes(grn_mim *mim)
 static size_t missing_list_bytes(const encoded_gene *gene)
 {
     return round_up(gene->n_missing, LIST_STEP) * sizeof(uint32_t);
+}
+
+static size_t profile_bytes(const grn_mim *mim)
+{
+    return round_up(mim->profile_length * sizeof(float), LIST_STEP * sizeof(uint32_t));
 }
 
 static grn_status plan(grn_mim *mim, const uint32_t *genes, grn_error *err)
@@ -90,8 +109,11 @@ static grn_status plan(grn_mim *mim, const uint32_t *genes, grn_error *err)
     }
     GRN_OR_RETURN(mim->estimator->start(mim, err));
     GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
+    if (mim->minds_rare_pairs)
+        GRN_OR_RETURN(grn_overlap_start(GRN_BOTH_DETECTED, mim->data, genes, n, mim->settings.isa,
+                                        &mim->pool, &mim->workspace_bytes, &mim->detections, err));
     for (size_t gene = 0; gene < n; gene++) {
-        size_t bytes = missing_list_bytes(&mim->genes[gene]) +
+        size_t bytes = missing_list_bytes(&mim->genes[gene]) + profile_bytes(mim) +
                        mim->estimator->record_bytes(mim, mim->genes[gene].n_listed);
         mim->offsets[gene + 1] = mim->offsets[gene] + round_up(bytes, GRN_ALIGNMENT);
     }
@@ -180,15 +202,23 @@ void grn_mim_attach(grn_mim *mim, void *encodings)
     for (size_t gene = 0; gene < mim->n_genes; gene++) {
         char *start = (char *)encodings + mim->offsets[gene];
         mim->genes[gene].missing = (uint32_t *)start;
-        mim->genes[gene].record = start + missing_list_bytes(&mim->genes[gene]);
+        start += missing_list_bytes(&mim->genes[gene]);
+        mim->genes[gene].profile = (float *)start;
+        mim->genes[gene].record = start + profile_bytes(mim);
     }
+}
+
+void mim_gene_row(const grn_mim *mim, const encoded_gene *gene, double *row)
+{
+    (gene->n_listed == mim->n_samples ? grn_adjusted_row : grn_expression_row)(
+        mim->data, mim->gene_ids[gene - mim->genes], row);
 }
 
 grn_gene_cells mim_listed_cells(grn_mim *mim, size_t gene)
 {
     grn_gene_cells stored = grn_expression_cells(mim->data, mim->gene_ids[gene]);
     if (mim->genes[gene].n_listed == mim->n_samples) {
-        grn_expression_row(mim->data, mim->gene_ids[gene], mim->cell_values);
+        mim_gene_row(mim, &mim->genes[gene], mim->cell_values);
         return (grn_gene_cells){mim->n_samples, mim->cell_values, NULL};
     }
     size_t count = 0;
@@ -222,7 +252,8 @@ grn_status grn_mim_encode(grn_mim *mim, size_t begin, size_t end, grn_error *err
             if (isnan(cells.values[i]))
                 encoded->missing[found++] = listed_sample(cells, i);
         pad_list(encoded->missing, encoded->n_missing, mim->n_samples);
-        grn_status status = mim->estimator->encode(mim, cells, encoded->record, err);
+        memset(encoded->profile, 0, profile_bytes(mim));
+        grn_status status = mim->estimator->encode(mim, cells, encoded, err);
         if (status != GRN_OK) {
             if (mim->data->genes.count)
                 grn_error_prefix(err, "gene %s",
@@ -249,6 +280,7 @@ tile_task mim_task(grn_mim *mim, grn_tile tile, float *out)
                       .n_columns = tile.n_columns,
                       .n_samples = mim->n_samples,
                       .on_diagonal = tile.row == tile.column,
+                      .keeps_correlation = mim->rank > 0,
                       .out = out};
     if (any_missing(task.rows, task.n_rows) || any_missing(task.columns, task.n_columns)) {
         KERNEL_PICK(grn_missing, mim->settings.isa)
@@ -262,6 +294,7 @@ void grn_mim_tile(grn_mim *mim, grn_tile tile, float *out)
 {
     tile_task task = mim_task(mim, tile, out);
     mim->estimator->tile(mim, &task);
+    grn_overlap_apply(mim->detections, tile, out, GRN_TILE_COLUMNS);
     bool may_be_thin = task.shared && mim->fewest_shared == GRN_LEAST_SHARED_SAMPLES;
     for (size_t r = 0; r < tile.n_rows; r++) {
         float *row = out + r * GRN_TILE_COLUMNS;

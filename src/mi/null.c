@@ -36,7 +36,7 @@ static void choose_models(experiment *trial, grn_keyed *ranked)
             mim->data->genes.count ? grn_names_at(&mim->data->genes, mim->gene_ids[gene]) : "";
         uint64_t tenths_missing = 10 * (uint64_t)mim->genes[gene].n_missing / mim->n_samples;
         ranked[gene] = (grn_keyed){.key = tenths_missing << 32 | grn_name_hash(name, 0) >> 32,
-                                   .item = mim->gene_ids[gene]};
+                                   .item = (uint32_t)gene};
     }
     grn_sort_keyed(ranked, mim->n_genes, ranked + mim->n_genes);
     for (size_t i = 0; i < trial->n_models; i++)
@@ -49,7 +49,8 @@ static void shuffle_models(experiment *trial, size_t round)
 {
     size_t m = trial->n_samples;
     for (size_t copy = 0; copy < 2 * trial->n_models; copy++) {
-        grn_expression_row(trial->mim->data, trial->models[copy % trial->n_models], trial->row);
+        mim_gene_row(trial->mim, &trial->mim->genes[trial->models[copy % trial->n_models]],
+                     trial->row);
         size_t observed = grn_sort_values(trial->row, m, trial->sorted);
         grn_random random = grn_random_stream(0, "null", round * 2 * MOST_MODELS + copy);
         for (size_t i = 0; i < m; i++)
@@ -103,10 +104,10 @@ static size_t choose_counts(const grn_mim *mim, size_t *counts)
 }
 
 /* Both moments fall roughly as 1 / count, so they are interpolated in that. */
-static void tabulate(grn_mim *mim, const size_t *counts, const moments *nulls, size_t n_counts)
+static void tabulate(size_t m, const size_t *counts, const moments *nulls, size_t n_counts,
+                     null_moments *table)
 {
-    for (size_t n = GRN_LEAST_SHARED_SAMPLES; n <= mim->n_samples; n++)
-        mim->null_scale[n] = 1;
+    table[m].scale = 1;
     for (size_t k = 1; k < n_counts; k++) {
         for (size_t n = counts[k]; n < counts[k - 1]; n++) {
             double from = 1 / (double)counts[k - 1];
@@ -116,9 +117,11 @@ static void tabulate(grn_mim *mim, const size_t *counts, const moments *nulls, s
             /* Fewer samples are never better evidence, so a pair is never stretched. */
             double scale = spread > nulls[0].spread ? nulls[0].spread / spread : 1;
             /* Shrinkage can leave the full null with no spread, which must not erase all signal. */
-            scale = fmax(scale, (double)n / (double)mim->n_samples / 4);
-            mim->null_scale[n] = (float)scale;
-            mim->null_shift[n] = (float)(fmin(mean, nulls[0].mean) - scale * mean);
+            scale = fmax(scale, (double)n / (double)m / 4);
+            /* A gamma curve with these moments passes this about once in a million. */
+            double knee = spread * (5 + 11 * fmin(1.5, spread / fmax(mean, 1e-30)));
+            table[n] = (null_moments){(float)mean, (float)fmin(mean, nulls[0].mean), (float)scale,
+                                      (float)(1 / fmax(knee, 1e-9))};
         }
     }
 }
@@ -126,7 +129,7 @@ static void tabulate(grn_mim *mim, const size_t *counts, const moments *nulls, s
 grn_status grn_mim_measure_null(grn_mim *mim, grn_error *err)
 {
     enum { MOST_COUNTS = 64 };
-    if (!mim->has_missing || mim->null_scale)
+    if (!mim->has_missing || mim->nulls)
         return GRN_OK;
     grn_status status;
     grn_pool pool = {0};
@@ -141,8 +144,7 @@ grn_status grn_mim_measure_null(grn_mim *mim, grn_error *err)
     trial.row = GRN_NEW(&pool, double, m);
     trial.order = GRN_NEW(&pool, uint32_t, m);
     trial.values = GRN_NEW(&pool, float, MOST_MODELS *GRN_TILE_COLUMNS);
-    mim->null_scale = MIM_NEW(mim, float, m + 1);
-    mim->null_shift = MIM_NEW(mim, float, m + 1);
+    null_moments *table = MIM_NEW(mim, null_moments, m + 1);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     GRN_OR_CLEANUP(grn_pool_status(&mim->pool, err));
 
@@ -155,7 +157,8 @@ grn_status grn_mim_measure_null(grn_mim *mim, grn_error *err)
     }
     for (size_t k = 0; k < n_counts; k++)
         nulls[k].spread = sqrt(fmax(0, nulls[k].spread - nulls[k].mean * nulls[k].mean));
-    tabulate(mim, counts, nulls, n_counts);
+    tabulate(m, counts, nulls, n_counts, table);
+    mim->nulls = table;
 cleanup:
     grn_pool_free(&pool);
     return status;
@@ -163,8 +166,7 @@ cleanup:
 
 void grn_mim_borrow_null(grn_mim *mim, const grn_mim *original)
 {
-    mim->null_scale = original->null_scale;
-    mim->null_shift = original->null_shift;
+    mim->nulls = original->nulls;
 }
 
 void grn_mim_even_out(grn_mim *mim, grn_tile tile, float *values, size_t stride)
@@ -174,6 +176,6 @@ void grn_mim_even_out(grn_mim *mim, grn_tile tile, float *values, size_t stride)
         size_t first = grn_tile_skipped(tile, r);
         KERNEL_PICK(grn_missing, mim->settings.isa)
             ->rescale(values + r * stride + first, task.shared + r * GRN_TILE_COLUMNS + first,
-                      tile.n_columns - first, mim->null_scale, mim->null_shift);
+                      tile.n_columns - first, mim->nulls);
     }
 }

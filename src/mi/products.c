@@ -228,8 +228,10 @@ static void add_up_chunks(const grn_mim *mim, const products *work, const tile_t
     }
 }
 
-float correlation_information(double r)
+float correlation_outcome(const tile_task *task, double r)
 {
+    if (task->keeps_correlation)
+        return (float)r;
     return (float)copysign(log1p(-fmin(r * r, 0.999999)) / 2, r);
 }
 
@@ -246,7 +248,8 @@ static void settle_unsure(const grn_mim *mim, const products *work, const tile_t
                 read_row(mim, &task->rows[r], work->x);
             row_is_read = true;
             read_row(mim, &task->columns[c], work->y);
-            out[c] = correlation_information(work->kernel->exact(work->x, work->y, mim->n_samples));
+            out[c] =
+                correlation_outcome(task, work->kernel->exact(work->x, work->y, mim->n_samples));
         }
     }
 }

@@ -30,7 +30,7 @@ void unit_row(const grn_mim *mim, const encoded_gene *gene, double *row);
 typedef void row_reader(const grn_mim *mim, const encoded_gene *gene, double *row);
 void products_tile(grn_mim *mim, products *work, const tile_task *task, row_reader *read_row);
 
-/* The MI of two Gaussian variables, with the sign of their correlation. */
-float correlation_information(double r);
+/* What the task wants: the correlation, or the MI of two Gaussian variables with its sign. */
+float correlation_outcome(const tile_task *task, double r);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "mi/ordinal.h"
 #include "mi/products.h"
+#include "mi/profile.h"
 
 typedef struct {
     products products;
@@ -19,6 +20,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
     GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
     products_start(mim, &work->products);
     work->ranks = MIM_NEW(mim, double, mim->n_samples);
+    profile_start_scores(mim);
     if (mim->has_missing)
         ordinal_start(mim, &work->pair);
     return GRN_OK;
@@ -35,14 +37,17 @@ static ordinal_record *order_in(const grn_mim *mim, void *record, size_t n_liste
     return (ordinal_record *)((char *)record + unit_record_bytes(mim, n_listed));
 }
 
-static grn_status encode(grn_mim *mim, grn_gene_cells cells, void *record, grn_error *err)
+static grn_status encode(grn_mim *mim, grn_gene_cells cells, const encoded_gene *gene,
+                         grn_error *err)
 {
     (void)err;
     double *ranks = ((workspace *)mim->workspace)->ranks;
     double zero_rank = mim_rank_cells(mim, cells, ranks);
-    unit_encode(mim, (grn_gene_cells){cells.count, ranks, cells.sample_of}, zero_rank, record);
+    unit_encode(mim, (grn_gene_cells){cells.count, ranks, cells.sample_of}, zero_rank,
+                gene->record);
     if (mim->has_missing)
-        ordinal_encode(mim, cells, false, order_in(mim, record, cells.count));
+        ordinal_encode(mim, cells, false, order_in(mim, gene->record, cells.count));
+    profile_ranks(mim, cells, gene->profile);
     return GRN_OK;
 }
 
@@ -61,9 +66,10 @@ static void tile(grn_mim *mim, const tile_task *task)
                 continue;
             ordinal_set_anchor(&work->pair, order_in(mim, x->record, x->n_listed), x);
             task->out[r * GRN_TILE_COLUMNS + c] =
-                correlation_information(ordinal_spearman(&work->pair));
+                correlation_outcome(task, ordinal_spearman(&work->pair));
         }
     }
+    profile_finish_correlations(mim, task);
 }
 
 const estimator grn_estimator_spearman = {start, record_bytes, encode, tile};

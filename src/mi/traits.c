@@ -43,9 +43,11 @@ static double telling_samples(grn_gene_cells cells, double zero, double n_zeros,
 
 grn_traits grn_mim_traits(grn_mim *mim, size_t gene)
 {
+    double observed = (double)(mim->n_samples - mim->genes[gene].n_missing);
+    if (mim->has_one_null)
+        return (grn_traits){{0, 0, (float)(2 * log2(observed))}};
     grn_gene_cells cells = mim_listed_cells(mim, gene);
     double n_zeros = (double)(mim->n_samples - cells.count);
-    double observed = (double)(mim->n_samples - mim->genes[gene].n_missing);
     double zero = mim->sees_ranks ? mim_rank_cells(mim, cells, mim->cell_values) : 0;
     size_t n_bins = mim->settings.bins ? mim->settings.bins : 10;
     return (grn_traits){{(float)(1.5 * log2(telling_samples(cells, zero, n_zeros, observed))),

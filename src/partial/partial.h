@@ -8,6 +8,7 @@
 
 #include "core/tiling.h"
 #include "grapnel/expression.h"
+#include "mi/overlap.h"
 #include "partial/share.h"
 
 /* Some genes of a data set, which must all vary. A gene's place in the list is its row and column.
@@ -49,18 +50,16 @@ void grn_partial_free(grn_partial *fit);
  * itself. */
 void grn_partial_block(const grn_partial *fit, grn_tile block, float *out, size_t stride);
 
-/* Finds the pairs that were observed together in too few samples to be scored (mi/mim.h). */
+/* Pairs that rest on few samples: see mi/overlap.h. */
 typedef struct {
-    grn_gene_list list;
-    size_t *n_missing, most_missing;
-    double *rows; /* Scratch. */
+    grn_overlap *observed, *detected;
 } grn_thin_pairs;
 
 /* The list must pass grn_partial_check. */
 grn_status grn_thin_pairs_start(grn_gene_list list, grn_pool *pool, grn_thin_pairs *thin,
                                 grn_error *err);
-/* Zeroes them in values[block.n_rows][stride], unless that is NULL. Returns how many lie above the
- * diagonal. */
+/* Corrects values[block.n_rows][stride], unless that is NULL. Returns how many pairs above the
+ * diagonal were observed together too seldom to be scored. */
 size_t grn_thin_pairs_clear(const grn_thin_pairs *thin, grn_tile block, float *values,
                             size_t stride);
 

@@ -5,29 +5,43 @@
 
 #include "algebra/product.h"
 #include "core/sort.h"
+#include "expression/design.h"
 #include "run/progress.h"
 #include "run/store.h"
 
-/* A record: what a zero in the data becomes, the evenness, and then each stored cell. */
+/* A record: what a zero in the data becomes, the evenness, and then each stored cell. If zeros are
+ * not stored and the data has a design, the coefficients of what they lose to it come last. */
 enum { ZERO, EVENNESS, CELLS };
 enum { CHUNK_SAMPLES = 512, CHUNK_STRIDE = CHUNK_SAMPLES + 16, CHUNK_COLUMNS = 256 };
 /* Rows that share one unpacking of the columns. */
 enum { CHUNK_ROWS = 8 * PRODUCT_STRIP };
 
+/* The samples that a record stores. */
 static grn_gene_cells cells_of(grn_gene_list list, size_t gene)
 {
-    return grn_expression_cells(list.data, list.genes[gene]);
+    grn_gene_cells cells = grn_expression_cells(list.data, list.genes[gene]);
+    size_t m = list.data->n_samples;
+    bool is_whole = list.data->design && cells.sample_of && 4 * cells.count > 3 * m;
+    return is_whole ? (grn_gene_cells){.count = m} : cells;
+}
+
+static size_t record_length(grn_gene_list list, size_t gene)
+{
+    grn_gene_cells cells = cells_of(list, gene);
+    return CELLS + cells.count +
+           (list.data->design && cells.sample_of ? grn_design_rank(list.data->design) : 0);
 }
 
 double unit_genes_bytes(grn_gene_list list)
 {
     size_t count = 0;
     for (size_t gene = 0; gene < list.n_genes; gene++)
-        count += CELLS + cells_of(list, gene).count;
+        count += record_length(list, gene);
     return (double)count * sizeof(float);
 }
 
-static void make_unit(double *row, size_t count)
+/* Returns the factor that it took. */
+static double make_unit(double *row, size_t count)
 {
     double sum = 0, observed = 0, largest = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
@@ -37,12 +51,13 @@ static void make_unit(double *row, size_t count)
     }
     /* Dividing by the largest first keeps the squares in range. */
     for (size_t i = 0; i < count; i++) {
-        row[i] = isnan(row[i]) ? 0 : (row[i] - sum / observed) / largest;
+        row[i] = isnan(row[i]) ? 0 : (row[i] - sum / observed) / fmax(largest, 1e-300);
         squares += row[i] * row[i];
     }
-    double scale = 1 / sqrt(squares);
+    double scale = squares > 0 ? 1 / sqrt(squares) : 0;
     for (size_t i = 0; i < count; i++)
         row[i] *= scale;
+    return scale / largest;
 }
 
 static void store(grn_gene_cells cells, const double *row, size_t n_samples, float *record)
@@ -55,23 +70,48 @@ static void store(grn_gene_cells cells, const double *row, size_t n_samples, flo
         record[CELLS + i] = (float)row[cells.sample_of ? cells.sample_of[i] : i];
 }
 
+/* Replaces the scores of a gene with many zeros by their unit residuals, and stores those. */
+static void store_residuals(const grn_design *design, grn_gene_cells cells, double *row,
+                            float *record)
+{
+    size_t m = design->n_samples, unlisted = 0;
+    double coefficients[GRN_MOST_REGRESSORS];
+    bool varies = grn_design_fit(design, (grn_gene_cells){m, row, NULL}, coefficients).squares > 0;
+    for (size_t i = 0; i < m; i++)
+        row[i] = varies ? row[i] - grn_design_value(design, coefficients, i) : 0;
+    double scale = make_unit(row, m);
+    store(cells, row, m, record);
+    if (!cells.sample_of)
+        return;
+    for (size_t k = 0; k < grn_design_rank(design); k++)
+        record[CELLS + cells.count + k] = varies ? (float)(coefficients[k] * scale) : 0;
+    while (unlisted < cells.count && cells.sample_of[unlisted] == unlisted)
+        unlisted++;
+    record[ZERO] += varies ? (float)(grn_design_value(design, coefficients, unlisted) * scale) : 0;
+}
+
 static void encode(const unit_genes *units, unit_kind kind, size_t gene, double *values,
                    grn_keyed *scratch)
 {
-    size_t m = units->list.data->n_samples;
-    double *ranks = values + m, evenness = 0;
-    grn_expression_row(units->list.data, units->list.genes[gene], values);
-    memcpy(ranks, values, m * sizeof *values);
-    make_unit(values, m);
+    const grn_expression *data = units->list.data;
+    size_t m = data->n_samples, id = units->list.genes[gene];
+    bool is_raw = data->design && grn_has_many_zeros(grn_expression_cells(data, id), m);
+    double *ranks = values + m, *scores = kind == OF_RANKS ? ranks : values, evenness = 0;
+    (is_raw ? grn_expression_row : grn_adjusted_row)(data, id, values);
     if (kind == OF_RANKS) {
-        grn_midranks(ranks, m, scratch);
-        make_unit(ranks, m);
-        for (size_t i = 0; i < m; i++)
-            evenness += values[i] * ranks[i];
+        grn_midranks(memcpy(ranks, values, m * sizeof *values), m, scratch);
+        make_unit(values, m);
     }
+    if (kind == OF_RANKS || !is_raw)
+        make_unit(scores, m);
+    for (size_t i = 0; kind == OF_RANKS && i < m; i++)
+        evenness += values[i] * ranks[i];
     float *record = units->records + units->start[gene];
     record[EVENNESS] = (float)evenness;
-    store(cells_of(units->list, gene), kind == OF_RANKS ? ranks : values, m, record);
+    if (is_raw)
+        store_residuals(data->design, cells_of(units->list, gene), scores, record);
+    else
+        store(cells_of(units->list, gene), scores, m, record);
 }
 
 grn_status unit_genes_make(job *run, grn_gene_list list, unit_kind kind, unit_genes *units,
@@ -85,7 +125,7 @@ grn_status unit_genes_make(job *run, grn_gene_list list, unit_kind kind, unit_ge
     grn_keyed *scratch = GRN_NEW(&units->pool, grn_keyed, 2 * m);
     GRN_OR_RETURN(checkpoint_pause(run, grn_pool_status(&units->pool, err), err));
     for (size_t gene = 0; gene < n; gene++)
-        units->start[gene + 1] = units->start[gene] + CELLS + cells_of(list, gene).count;
+        units->start[gene + 1] = units->start[gene] + record_length(list, gene);
     GRN_OR_RETURN(shared_alloc(&run->team, units->start[n] * sizeof(float), "the scaled data",
                                &units->block, err));
     units->records = units->block.data;
@@ -117,8 +157,12 @@ void unit_samples(const unit_genes *units, size_t gene, size_t first, size_t cou
         return;
     }
     const float zero = record[ZERO];
+    const grn_design *design = units->list.data->design;
+    double coefficients[GRN_MOST_REGRESSORS];
+    for (size_t k = 0; design && k < grn_design_rank(design); k++)
+        coefficients[k] = record[CELLS + cells.count + k];
     for (size_t i = 0; i < count; i++)
-        out[i] = zero;
+        out[i] = design ? zero - (float)grn_design_value(design, coefficients, first + i) : zero;
     size_t at = 0;
     for (size_t left = cells.count + 1; left > 1; left -= left / 2)
         at += cells.sample_of[at + left / 2 - 1] < first ? left / 2 : 0;

@@ -37,7 +37,10 @@ def plain_partial(values, shrinkage):
 def test_pcor_matches_the_plain_inverse(genes, samples, options, shrinkage):
     values = related_genes(genes, samples, 1)
     values[::3, 2] = np.nan
-    partial = plain_partial(values, shrinkage)
+    # Genes that are missing in the same samples vary more by chance, and are scaled down.
+    seen = 1.0 * (values == values)
+    ratio = np.outer(seen.sum(axis=1), seen.sum(axis=1)) / (samples * seen @ seen.T)
+    partial = plain_partial(values, shrinkage) * np.sqrt(np.minimum(1, ratio))
     result = infer(values, "--method", "pcor", *options)
     assert np.allclose(result["network"], plain_clr(abs(partial)), atol=1e-3)
     strong = result["network"] > 1

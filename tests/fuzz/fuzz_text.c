@@ -37,8 +37,9 @@ static void prepare(grn_expression *data, unsigned settings)
     grn_survey survey = grn_survey_of(data);
     if (!isfinite(survey.low) || !isfinite(survey.high))
         return;
-    grn_scale_of(data, &survey);
-    if (grn_transform_apply(data, &survey, 1 + settings / 2 % 4, NULL, 1, NULL, &err) == GRN_OK &&
+    grn_transforming how =
+        grn_transforming_for(grn_scale_of(data, &survey), 1 + settings / 2 % 4, data->n_genes);
+    if (grn_transform_apply(data, &survey, &how, NULL, NULL, &err) == GRN_OK &&
         grn_keep_most_variable(data, 3, &err) == GRN_OK)
         check_matrix(data);
 }

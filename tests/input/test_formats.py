@@ -103,7 +103,7 @@ def test_10x_keeps_genes_only_and_makes_symbols_unique(write):
     assert genes == ["A", "A-2", "A-1", "B", "A-3"]
     np.testing.assert_array_equal(values, COUNTS[1:])
     assert "Antibody Capture" in messages and "unique" in messages
-    assert "transform: depth" in prepared("data")[2]
+    assert "taking the values as counts" in prepared("data")[2]
 
 
 def replace(file, name, values):

@@ -27,24 +27,29 @@ def midranks(row):
     return np.array([np.sum(row < x) + (np.sum(row == x) + 1) / 2 if x == x else x for x in row])
 
 
-def scaled(values):
-    sizes = values.sum(axis=0)
-    return np.log1p(values / sizes * np.sort(sizes)[len(sizes) // 2])
+def sparse_counts():
+    return counts(200, 60, -0.5, 1)
 
 
-@pytest.mark.parametrize("values, scale, expected", [
-    (RANDOM.integers(0, 8, (200, 12)) * 50, "levels", lambda x: x),
-    (counts(200, 12, 7, 1), "counts or abundances", scaled),
-    (np.exp(3 + 2 * NORMAL), "counts or abundances", scaled),
-    (counts(199, 12, 7, 1), "counts or abundances", np.log1p),
-    (np.exp(3 + 2 * NORMAL) - 20, "intensities", np.arcsinh),
-    (100 * NORMAL, "already on a log scale", lambda x: x),
-    (8 + NORMAL, "already on a log scale", lambda x: x),
+@pytest.mark.parametrize("values, transform, scale, expected", [
+    (RANDOM.integers(0, 8, (200, 12)) * 50, "none", "levels", lambda x: x),
+    (counts(8, 12, 7, 1), "depth", "counts", None),
+    (counts(7, 12, 7, 1), "log", "counts", np.log1p),
+    (sparse_counts().clip(0, 6), "depth", "counts", None),
+    (sparse_counts() * RANDOM.uniform(0.5, 1, (200, 60)), "depth", "counts", None),
+    (np.log2(1 + sparse_counts() / sparse_counts().sum(axis=0) * 1e4), "depth", "normalised counts", None),
+    ((sparse_counts() > 0) * RANDOM.uniform(2, 9, (200, 60)), "depth", "logarithms with many zeros", None),
+    (np.exp(3 + 2 * NORMAL), "depth", "abundances", None),
+    (np.exp(3 + 2 * NORMAL[:29]), "log", "abundances", np.log1p),
+    (np.exp(3 + 2 * NORMAL) - 20, "log (asinh)", "intensities", np.arcsinh),
+    (100 * NORMAL, "none", "already on a log scale", lambda x: x),
+    (8 + NORMAL, "none", "already on a log scale", lambda x: x),
 ])
-def test_auto_takes_the_first_rule_that_fits_and_only_once(values, scale, expected):
+def test_auto_takes_the_first_rule_that_fits_and_only_once(values, transform, scale, expected):
     _, once, messages = prepared(write_expression("data.tsv", values))
-    assert f"taking the values as {scale}" in messages
-    np.testing.assert_allclose(once, expected(values), rtol=1e-13)
+    assert f"transform: {transform}, taking the values as {scale}\n" in messages
+    if expected:
+        np.testing.assert_allclose(once, expected(values), rtol=1e-13)
     np.testing.assert_array_equal(prepared(Path("prepared.tsv").rename("once.tsv"))[1], once)
 
 
@@ -90,51 +95,37 @@ def test_depth_alone_links_no_genes_in_twelve_deep_samples():
 def test_a_large_swinging_gene_links_no_others():
     values = counts(300, 30, 7, 7)
     values[0] = values.sum(axis=0) * np.random.default_rng(8).lognormal(-1, 1, 30)
-    assert np.median(correlations(scaled(values))) > 0.9
+    assert np.median(correlations(np.log1p(values / values.sum(axis=0) * 1e6))) > 0.9
     assert abs(np.median(correlations(prepared(write_expression("data.tsv", values))[1]))) < 0.03
 
 
-def test_many_deep_samples_do_not_show_their_depth_in_their_noise():
-    values = counts(200, 1000, 8, 9)
-
-    def linked_noise(matrix):
-        return np.median(correlations(abs(matrix - matrix.mean(axis=1, keepdims=True))))
-
-    assert linked_noise(scaled(values)) > 0.1
-    assert abs(linked_noise(prepared(write_expression("data.tsv", values))[1])) < 0.01
-
-
-def test_depth_alone_links_no_genes_in_sparse_cells():
-    values = counts(300, 5000, -1.5, 4, linked=5)
-    corrected = prepared(write_h5ad("data.h5ad", values, [f"G{i}" for i in range(300)]))[1]
-
-    def share_linked(matrix):
-        """Of the independent pairs, by their zeros, at the null's 99.9th percentile."""
-        return np.mean(abs(correlations(matrix[10:] > 0)[np.triu_indices(290, 1)]) > 3.29 / 5000**0.5)
-
-    assert share_linked(values) > 0.5
-    assert share_linked(corrected) < 0.002
-    assert min(correlations(corrected[:10])[i, i + 1] for i in range(0, 10, 2)) > 0.2
-
-
-def test_resampling_depends_on_the_seed_and_not_on_storage_order_or_ranks():
+def test_depth_draws_nothing_and_ignores_storage_order_ranks_and_filters():
     values, genes = counts(220, 150, -2, 5, linked=2), [f"G{i}" for i in range(220)]
     expected = prepared(write_expression("data.tsv", values))[1]
     for ranks, form in (None, "dense"), (3, "csr"):
         np.testing.assert_array_equal(prepared(write_h5ad("x.h5ad", values, genes, form), ranks=ranks)[1], expected)
-    turned = prepared(write_expression("turned.tsv", values[::-1, ::-1], genes[::-1]))[1]
-    np.testing.assert_array_equal(turned[::-1, ::-1], expected)
-    assert not np.array_equal(prepared("data.tsv", "--seed", 2)[1], expected)
+    np.testing.assert_array_equal(prepared("data.tsv", "--seed", 2)[1], expected)
+    turned = prepared(write_expression("turned.tsv", values[::-1], genes[::-1]))[1]
+    np.testing.assert_array_equal(turned[::-1], expected)
     Path("list.txt").write_text("G7\nG3\n")
-    np.testing.assert_array_equal(prepared("data.tsv", "--genes", "list.txt")[1], expected[[3, 7]])
+    np.testing.assert_allclose(prepared("data.tsv", "--genes", "list.txt")[1], expected[[3, 7]], atol=1e-13)
+
+
+@pytest.mark.parametrize("normalise", [lambda x: x, np.log1p, lambda x: np.log10(1 + x).round(6)])
+def test_normalised_counts_give_what_the_counts_give(normalise):
+    values = sparse_counts()
+    expected = prepared(write_expression("data.tsv", values))[1]
+    normalised = normalise(values / values.sum(axis=0) * 1e4)
+    np.testing.assert_array_equal(prepared(write_expression("data.tsv", normalised))[1], expected)
 
 
 def test_missing_cells_and_empty_samples_do_not_distort_library_sizes():
-    values = np.outer(np.arange(1, 9.0) * 1000.5, np.ones(9))
-    values[7, 2], values[:, 8] = np.nan, 0
-    _, corrected, messages = prepared(write_expression("data.tsv", values), "--transform", "depth")
-    assert corrected.shape == (8, 8) and "no counts at all, such as 's8'" in messages
-    np.testing.assert_allclose(corrected[:7], np.log1p(values[:7, :8]), rtol=0.01)
+    values = counts(40, 30, 9, 3).astype(float)
+    values[np.argsort(values.sum(axis=1))[10:], 2], values[:, 8] = np.nan, 0
+    _, corrected, messages = prepared(write_expression("data.tsv", values))
+    assert corrected.shape == (40, 29) and "failed sample (no counts at all): s8" in messages
+    seen = values[:, 2] > 0
+    assert np.all(abs(corrected[seen, 2] - corrected[seen].mean(axis=1)) < 4 / np.sqrt(values[seen, 2]))
 
 
 def test_duplicates_are_merged_where_the_name_first_stood():
@@ -143,12 +134,6 @@ def test_duplicates_are_merged_where_the_name_first_stood():
         genes, values, _ = as_stored("data.tsv", "--duplicates", rule)
         assert genes == ["A", "B"]
         np.testing.assert_array_equal(values, [row, [5, 5, 5]])
-
-
-def test_merged_duplicates_do_not_stop_the_resampling_of_other_genes():
-    write_expression("data.tsv", counts(220, 150, -1, 5), ["G1"] + [f"G{i}" for i in range(1, 220)])
-    values = np.expm1(prepared("data.tsv", "--duplicates", "mean")[1][1:])
-    np.testing.assert_allclose(values, values.round(), atol=1e-9)
 
 
 def test_filters_keep_genes_in_their_order():

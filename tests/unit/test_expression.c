@@ -5,7 +5,6 @@
 #include "core/pool.h"
 #include "core/random.h"
 #include "expression/builder.h"
-#include "expression/draws.h"
 #include "support/check.h"
 #include "text/dataset.h"
 
@@ -98,45 +97,11 @@ static void a_builder_stops_at_its_limit(void **state)
     grn_expression_free(&data);
 }
 
-/* The largest gap between the drawn and the true distribution. No trials means Poisson. */
-static double distance_from_law(double trials, double parameter)
-{
-    enum { DRAWS = 100000, MOST = 1024 };
-    grn_random random = grn_random_stream(3, "draws", 0);
-    double seen[MOST] = {0}, gap = 0, largest = 0;
-    for (size_t i = 0; i < DRAWS; i++) {
-        uint64_t bits = grn_random_bits(&random);
-        seen[(size_t)(trials > 0 ? grn_draw_binomial(bits, trials, parameter)
-                                 : grn_draw_poisson(bits, parameter))]++;
-    }
-    for (size_t count = 0; count < MOST && (trials == 0 || (double)count <= trials); count++) {
-        double k = (double)count, log_mass = k * log(parameter) - lgamma(k + 1);
-        log_mass += trials > 0 ? lgamma(trials + 1) - lgamma(trials - k + 1) +
-                                     (trials - k) * log1p(-parameter)
-                               : -parameter;
-        gap += seen[count] / DRAWS - exp(log_mass);
-        largest = fmax(largest, fabs(gap));
-    }
-    return largest;
-}
-
-static void draws_follow_their_laws(void **state)
-{
-    (void)state;
-    static const double exact[][2] = {{1, 0.3}, {5, 0.2}, {5, 0.9}, {300, 0.1}, {0, 0.4}, {0, 50}};
-    for (size_t i = 0; i < sizeof exact / sizeof *exact; i++)
-        assert_near(distance_from_law(exact[i][0], exact[i][1]), 0, 0.006); /* Kolmogorov, 0.1%. */
-    /* The normal approximation adds up to 1 / (6 sqrt(2 pi mean)). */
-    assert_near(distance_from_law(900, 0.3), 0, 0.011);
-    assert_near(distance_from_law(0, 200), 0, 0.011);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reshaping_keeps_every_cell),
         cmocka_unit_test(a_builder_stops_at_its_limit),
-        cmocka_unit_test(draws_follow_their_laws),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,292 @@
+/* A correlation that a few samples cannot carry.
+ *
+ * With u and v the unit residuals of two genes over m samples, r is the sum of u v. Its variance,
+ * times m, is 1 for normal genes. Where a few samples hold most of both genes it is larger, and
+ * shows in the sum of u^2 v^2; r is shrunk by as much. Only the cells that are not zero are
+ * visited: what the zeros add to r follows from the genes' coefficients on the design. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "algebra/product.h"
+#include "kernels/correlation.h"
+#include "mi/profile.h"
+
+enum { CHUNK = 512, STRIDE = CHUNK + 16, SLOTS = GRN_TILE_COLUMNS + 5 };
+enum { TILE_CELLS = GRN_TILE_ROWS * GRN_TILE_COLUMNS };
+
+/* The value that goes into r, and the squared residual. */
+typedef float terms __attribute__((vector_size(2 * sizeof(float)), aligned(4)));
+
+/* A gene's cell in the chunk; or, listed under its sample, with the gene's column as its place. */
+typedef struct {
+    terms terms;
+    uint32_t place;
+} entry;
+
+/* A profile holds the coefficients on the design, the slope that is kept, how the variance follows
+ * the design, and the factor for unit length. A record holds the residual of each listed cell. The
+ * values and samples of a gene with many zeros are read from the data, to spare their memory. */
+typedef struct {
+    const grn_design *design;
+    size_t rank;
+    float *squares, *variances; /* Like task->out. */
+    float *dense[2];            /* Both terms: [rows, then columns][STRIDE] */
+    entry *by_sample;           /* [CHUNK][SLOTS] */
+    terms *sums;                /* Like task->out. */
+} workspace;
+
+static grn_status use_design(grn_mim *mim, workspace *work, grn_error *err)
+{
+    if ((work->design = mim->data->design))
+        return GRN_OK;
+    grn_design *mean_only;
+    GRN_OR_RETURN(
+        grn_design_make(&(grn_regressors){.n_samples = mim->n_samples}, NULL, &mean_only, err));
+    void *copy = mim_workspace(mim, grn_design_bytes(mean_only), 1);
+    work->design = copy ? memcpy(copy, mean_only, grn_design_bytes(mean_only)) : NULL;
+    free(mean_only);
+    return grn_pool_status(&mim->pool, err);
+}
+
+static grn_status start(grn_mim *mim, grn_error *err)
+{
+    mim->settings.bins = 0;
+    mim->has_one_null = true;
+    workspace *work = mim->workspace = MIM_NEW(mim, workspace, 1);
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
+    GRN_OR_RETURN(use_design(mim, work, err));
+    mim->rank = work->rank = grn_design_rank(work->design);
+    mim->profile_length = 2 * work->rank + 2;
+    mim->profiles = MIM_NEW(mim, float, (GRN_TILE_ROWS + GRN_TILE_COLUMNS) * mim->profile_length);
+    mim->explained = MIM_NEW(mim, float, TILE_CELLS);
+    work->squares = MIM_NEW(mim, float, TILE_CELLS);
+    work->variances = MIM_NEW(mim, float, TILE_CELLS);
+    for (int term = 0; term < 2; term++)
+        work->dense[term] = MIM_NEW(mim, float, (GRN_TILE_ROWS + GRN_TILE_COLUMNS) * STRIDE);
+    work->by_sample = MIM_NEW(mim, entry, CHUNK * SLOTS);
+    work->sums = MIM_NEW(mim, terms, TILE_CELLS);
+    /* The coefficients stand in for the zeros only if no cell is missing. */
+    for (size_t gene = 0; gene < mim->n_genes; gene++)
+        if (mim->genes[gene].n_missing)
+            mim->genes[gene].n_listed = (uint32_t)mim->n_samples;
+    return GRN_OK;
+}
+
+static size_t record_bytes(const grn_mim *mim, size_t n_listed)
+{
+    (void)mim;
+    return n_listed * sizeof(float);
+}
+
+/* Leaves the unit residuals in place of the cells, and returns the factor. */
+static double fit_listed(const grn_design *design, grn_gene_cells cells, float *profile)
+{
+    double coefficients[GRN_MOST_REGRESSORS], *values = (double *)cells.values;
+    size_t rank = grn_design_rank(design);
+    grn_fit fit = grn_design_fit(design, cells, coefficients);
+    double scale = fit.squares > 0 ? 1 / sqrt(fit.squares) : 0;
+    for (size_t i = 0; i < cells.count; i++)
+        values[i] =
+            (values[i] - grn_design_value(design, coefficients, cells.sample_of[i])) * scale;
+    if (fit.kept != 0)
+        coefficients[design->n_groups + design->size_column] += fit.kept;
+    for (size_t k = 0; k < rank; k++)
+        profile[k] = (float)(coefficients[k] * scale);
+    profile[rank] = (float)(fit.kept * scale);
+    return scale;
+}
+
+/* The same for a gene that comes as residuals already. */
+static void scale_whole(const grn_design *design, grn_gene_cells cells, float *profile)
+{
+    double *values = (double *)cells.values, mean = 0, n_observed = 0, largest = 0, squares = 0;
+    for (size_t i = 0; i < cells.count; i++) {
+        n_observed += !isnan(values[i]);
+        mean += isnan(values[i]) ? 0 : values[i];
+    }
+    for (size_t i = 0; i < cells.count; i++) {
+        values[i] = isnan(values[i]) ? 0 : values[i] - mean / n_observed;
+        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
+    }
+    for (size_t i = 0; largest > 0 && i < cells.count; i++)
+        squares += pow(values[i] / largest, 2);
+    double scale = largest > 0 ? 1 / largest / sqrt(squares) : 0, kept = 0;
+    for (size_t i = 0; i < cells.count; i++) {
+        values[i] *= scale;
+        kept +=
+            design->kept > 0 ? values[i] * grn_design_columns(design, i)[design->size_column] : 0;
+    }
+    if (kept != 0)
+        profile[design->n_groups + design->size_column] = profile[grn_design_rank(design)] =
+            (float)kept;
+}
+
+static grn_status encode(grn_mim *mim, grn_gene_cells cells, const encoded_gene *gene,
+                         grn_error *err)
+{
+    (void)err;
+    const workspace *work = mim->workspace;
+    double *values = (double *)cells.values, products[GRN_MOST_REGRESSORS], total = 1e-300;
+    if (cells.sample_of)
+        gene->profile[2 * work->rank + 1] = (float)fit_listed(work->design, cells, gene->profile);
+    else
+        scale_whole(work->design, cells, gene->profile);
+    for (size_t i = 0; i < cells.count; i++) {
+        ((float *)gene->record)[i] = (float)values[i];
+        total += values[i] *= values[i];
+    }
+    grn_design_project(work->design, cells, products);
+    for (size_t k = 0; k < work->rank; k++)
+        gene->profile[work->rank + 1 + k] = (float)(products[k] / total);
+    return GRN_OK;
+}
+
+/* How far a gene has been read: in the data's cells, and in its record. */
+typedef struct {
+    size_t stored, listed;
+} cursor;
+
+static size_t next_entries(const grn_mim *mim, const encoded_gene *gene, cursor *at, size_t first,
+                           size_t length, entry *restrict out)
+{
+    const float *residuals = gene->record;
+    if (gene->n_listed == mim->n_samples) {
+        for (uint32_t i = 0; i < length; i++) {
+            float residual = residuals[first + i];
+            out[i] = (entry){{residual, residual * residual}, i};
+        }
+        return length;
+    }
+    grn_gene_cells cells = grn_expression_cells(mim->data, mim->gene_ids[gene - mim->genes]);
+    double scale = gene->profile[mim->profile_length - 1];
+    size_t count = 0, i = at->stored;
+    residuals += at->listed;
+    for (; i < cells.count && grn_cell_sample(cells, i) < first + length; i++) {
+        if (cells.values[i] == 0)
+            continue;
+        out[count] =
+            (entry){{(float)(cells.values[i] * scale), residuals[count] * residuals[count]},
+                    (uint32_t)(grn_cell_sample(cells, i) - first)};
+        count++;
+    }
+    *at = (cursor){i, at->listed + count};
+    return count;
+}
+
+static void add_densely(const grn_mim *mim, const tile_task *task, cursor *cursors, size_t first,
+                        size_t length)
+{
+    const workspace *work = mim->workspace;
+    entry entries[CHUNK];
+    for (size_t g = 0; g < task->n_rows + task->n_columns; g++) {
+        const encoded_gene *gene =
+            g < task->n_rows ? &task->rows[g] : &task->columns[g - task->n_rows];
+        float *values = work->dense[0] + g * STRIDE, *squares = work->dense[1] + g * STRIDE;
+        if (gene->n_listed == mim->n_samples) {
+            memcpy(values, (const float *)gene->record + first, length * sizeof *values);
+            for (size_t i = 0; i < length; i++)
+                squares[i] = values[i] * values[i];
+            continue;
+        }
+        memset(values, 0, length * sizeof *values);
+        memset(squares, 0, length * sizeof *squares);
+        size_t count = next_entries(mim, gene, &cursors[g], first, length, entries);
+        for (size_t i = 0; i < count; i++) {
+            values[entries[i].place] = entries[i].terms[0];
+            squares[entries[i].place] = entries[i].terms[1];
+        }
+    }
+    for (int term = 0; term < 2; term++)
+        grn_multiply(
+            mim->settings.isa,
+            (grn_product){task->n_rows, task->n_columns, length,
+                          .rows = {work->dense[term], STRIDE, false},
+                          .columns = {work->dense[term] + task->n_rows * STRIDE, STRIDE, false},
+                          .out = term ? work->squares : task->out, .stride = GRN_TILE_COLUMNS,
+                          .mode = first ? GRN_PRODUCT_ADD : GRN_PRODUCT_SET});
+}
+
+/* Only samples that list both genes are visited. Lists are padded to whole steps with a spare
+ * column, which makes their ends easier to predict. */
+static void add_sparsely(const grn_mim *mim, const tile_task *task, cursor *cursors, size_t first,
+                         size_t length)
+{
+    enum { STEP = 4 };
+    const workspace *work = mim->workspace;
+    entry entries[CHUNK];
+    uint32_t counts[CHUNK] = {0};
+    for (uint32_t c = 0; c < task->n_columns; c++) {
+        size_t count = next_entries(mim, &task->columns[c], &cursors[task->n_rows + c], first,
+                                    length, entries);
+        for (const entry *cell = entries; cell < entries + count; cell++)
+            work->by_sample[cell->place * SLOTS + counts[cell->place]++] = (entry){cell->terms, c};
+    }
+    for (size_t sample = 0; sample < length; sample++)
+        for (size_t i = 0; i < STEP; i++)
+            work->by_sample[sample * SLOTS + counts[sample] + i] =
+                (entry){{0, 0}, GRN_TILE_COLUMNS};
+    for (size_t r = 0; r < task->n_rows; r++) {
+        size_t count = next_entries(mim, &task->rows[r], &cursors[r], first, length, entries);
+        if (count == 0)
+            continue;
+        terms sums[GRN_TILE_COLUMNS + 1] = {{0}};
+        for (const entry *cell = entries; cell < entries + count; cell++) {
+            const entry *other = work->by_sample + cell->place * SLOTS;
+            const terms own = cell->terms;
+            for (const entry *end = other + counts[cell->place]; other < end; other += STEP)
+                for (size_t i = 0; i < STEP; i++)
+                    sums[other[i].place] += own * other[i].terms;
+        }
+        float *totals = (float *)(work->sums + r * GRN_TILE_COLUMNS);
+        for (size_t i = 0; i < 2 * GRN_TILE_COLUMNS; i++)
+            totals[i] += ((const float *)sums)[i];
+    }
+}
+
+static double listed_share(const encoded_gene *genes, size_t count, size_t n_samples)
+{
+    double listed = 0;
+    for (size_t i = 0; i < count; i++)
+        listed += genes[i].n_listed;
+    return listed / (double)(count * n_samples);
+}
+
+static void add_up(const grn_mim *mim, const tile_task *task)
+{
+    /* Measured crossovers, in the share of samples that list both genes. */
+    static const double most_listed[] = {
+        [GRN_ISA_PORTABLE] = 0.15, [GRN_ISA_AVX2] = 0.05, [GRN_ISA_AVX512] = 0.03};
+    const workspace *work = mim->workspace;
+    size_t m = mim->n_samples, step = divide_up(m, divide_up(m, CHUNK));
+    bool is_sparse = listed_share(task->rows, task->n_rows, m) *
+                         listed_share(task->columns, task->n_columns, m) <
+                     most_listed[mim->settings.isa];
+    cursor cursors[GRN_TILE_ROWS + GRN_TILE_COLUMNS] = {{0}};
+    size_t n_cells = is_sparse ? task->n_rows * GRN_TILE_COLUMNS : 0;
+    memset(work->sums, 0, n_cells * sizeof *work->sums);
+    for (size_t first = 0; first < m; first += step)
+        (is_sparse ? add_sparsely : add_densely)(mim, task, cursors, first,
+                                                 size_min(step, m - first));
+    for (size_t i = 0; i < n_cells; i++) {
+        task->out[i] = work->sums[i][0];
+        work->squares[i] = work->sums[i][1];
+    }
+}
+
+static void tile(grn_mim *mim, const tile_task *task)
+{
+    const workspace *work = mim->workspace;
+    size_t length = mim->profile_length;
+    add_up(mim, task);
+    profile_explain(mim, task);
+    const float *rows = mim->profiles + work->rank + 1, *columns = rows + GRN_TILE_ROWS * length;
+    grn_multiply(mim->settings.isa,
+                 (grn_product){task->n_rows, task->n_columns, work->rank,
+                               .rows = {rows, length, false}, .columns = {columns, length, false},
+                               .out = work->variances, .stride = GRN_TILE_COLUMNS});
+    KERNEL_PICK(grn_correlation, mim->settings.isa)
+        ->robust_information(task, mim->explained, work->squares, work->variances);
+}
+
+const estimator grn_estimator_robust = {start, record_bytes, encode, tile};
