@@ -257,7 +257,7 @@ def test_known_and_new_edges(page):
     write_rows("net.tsv", [("source", "target", "score", "known", "gain"), "AB912", "BC803", "CD714"])
     page.open(report("net.tsv"))
     assert [(row["Known"], row["gain"]) for row in page.rows("edges")] == [("yes", "2"), ("no", "3"), ("yes", "4")]
-    assert len(page.boxes("#view .edge path")) == 2 and "2 are known, and 1 not" in page.texts("#status")[0]
+    assert len(page.boxes("#view .edge path")) == 2 and "2 known, 1 new" in page.texts("#status")[0]
     page.click("[name='only.known'] option", "no")
     assert pairs(page) == [{"B", "C"}]
 

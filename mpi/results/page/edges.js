@@ -78,8 +78,7 @@ function choiceInWords(net, {edges, below, beyond}, found, drawn) {
         plural(edges.length, "edge") + (found ? ` of ${plural(found.genes.size, "matching gene")}` : "") +
             (beyond ? `, the best of ${counted(edges.length + beyond)}` : "") +
             (below ? `, and ${counted(below)} more below the threshold.` : "."),
-        marked ? `${counted(ofMarked)} ${ofMarked === 1 ? "is" : "are"} ${marked.name}, and ` +
-                 `${counted(edges.length - ofMarked)} not.` : "",
+        marked ? `${counted(ofMarked)} ${marked.yes}, ${counted(edges.length - ofMarked)} ${marked.no}.` : "",
         drawn < edges.length ? `The best ${drawn} are drawn.` : "",
         cut ? `This page holds only the best ${plural(ranked, "edge")}` +
               (perGene ? `, and for a search each gene's best ${perGene}` : "") +

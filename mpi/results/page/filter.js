@@ -144,9 +144,10 @@ function listenToControls(shown) {
     on("search", (text) => ({genes: text || null}));
     on("top", (text) => ({top: text || null}));
     on("threshold", (text) => ({[thresholdKey(shown())]: text}));
-    on("slider", (text) => ({
-        [thresholdKey(shown())]:
-            String(scoreAt(shown(), Math.round(shown().result.ranked ** Number(text))))}));
+    on("slider", (text) => {
+        const least = scoreAt(shown(), Math.round(shown().result.ranked ** Number(text)));
+        return {[thresholdKey(shown())]: Number.isFinite(least) ? String(least) : ""};
+    });
     stepByKeys(field("threshold"), () => thresholdScale(shown()));
     byId("search").addEventListener("keydown", (event) => {
         if (event.key !== "Enter" || event.shiftKey || field("search").value.includes("\n")) return;

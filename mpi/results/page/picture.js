@@ -35,7 +35,11 @@ function legiblePart(net, edges, width) {
 
 /** The first column of yes and no, such as `known`, is marked in the picture.
  *  @param {Network} net */
-const markedColumn = (net) => net.columns.find(({name, isFlag}) => isFlag && name !== "settled");
+function markedColumn(net) {
+    const column = net.columns.find(({name, isFlag}) => isFlag && name !== "settled");
+    if (column?.name === "known") return {...column, yes: "known", no: "new"};
+    return column && {...column, yes: `marked “${column.name}”`, no: "not"};
+}
 
 /** @param {number[][]} points */
 const pointList = (points) => points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(" ");
@@ -82,7 +86,7 @@ function legendOf(net, edges) {
         net.result.directed || edges.some((edge) => net.isOriented(edge))
             ? "Arrows are drawn only where the direction is clear." : "",
         edges.some((edge) => settled?.[edge] === 0) ? "Faint edges have not settled." : "",
-        edges.some((edge) => marked?.values[edge]) ? `A green band marks edges that are ${marked?.name}.` : "",
+        edges.some((edge) => marked?.values[edge]) ? `Edges on a green band are ${marked?.yes}.` : "",
         edges.some((edge) => net.regulates[net.source[edge]]) ? "Yellow boxes are regulators." : "",
     ].filter(Boolean);
 }
