@@ -2,6 +2,7 @@
 
 #include "core/format.h"
 #include "input/input.h"
+#include "input/levels.h"
 #include "job/resources.h"
 #include "output/arrays.h"
 #include "results/mim_file.h"
@@ -44,6 +45,8 @@ static grn_status do_infer(job *run, infer_job *work, grn_error *err)
 
 static grn_status run_infer(job *run, grn_error *err)
 {
+    if (run->options.by && run->options.n_operands > 0)
+        return run_by_level(run, &command_infer, err);
     infer_job work = {0};
     grn_status status = do_infer(run, &work, err);
     output_discard(&work.out);

@@ -3,6 +3,7 @@
 #include "core/format.h"
 #include "grapnel/sample.h"
 #include "input/interventions.h"
+#include "input/levels.h"
 #include "job/resources.h"
 #include "output/arrays.h"
 #include "results/rules.h"
@@ -100,6 +101,8 @@ static grn_status sample(job *run, sample_files *files, grn_error *err)
 
 static grn_status run_sample(job *run, grn_error *err)
 {
+    if (run->options.by)
+        return run_by_level(run, &command_sample, err);
     sample_files files = {0};
     grn_status status = sample(run, &files, err);
     output_discard(&files.out);

@@ -27,6 +27,7 @@ typedef struct {
     grn_names unknown;
     bool *is_forced;
     size_t n_forced;
+    bool is_subset; /* So the file may name other samples too. */
 } reader;
 
 /* Leaves the first intervention as the present record. */
@@ -55,6 +56,8 @@ static grn_status take_intervention(reader *from, grn_error *err)
     grn_field name = grn_field_at(&from->records, from->gene_at);
     grn_field sample = grn_field_at(&from->records, from->sample_at);
     size_t s = grn_matcher_find(&from->samples, sample.text);
+    if (s == GRN_NOT_FOUND && from->is_subset)
+        return GRN_OK;
     if (s == GRN_NOT_FOUND)
         return GRN_RECORD_FAIL(&from->records, err,
                                "there is no sample '%.80s'; the samples are %s", sample.text,
@@ -77,7 +80,7 @@ static grn_status read_file(job *run, const grn_expression *data, reader *from, 
     const char *path = run->options.interventions;
     GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &from->records, err));
     GRN_OR_CLEANUP(grn_matcher_init(&from->samples, &data->samples, NULL, err));
-    GRN_OR_CLEANUP(grn_matcher_init(&from->genes, &data->genes, NULL, err));
+    GRN_OR_CLEANUP(grn_matcher_init(&from->genes, &data->genes, &data->genes_read, err));
     GRN_OR_CLEANUP(find_columns(from, err));
     while (from->records.n_fields > 0) {
         GRN_OR_CLEANUP(take_intervention(from, err));
@@ -99,7 +102,7 @@ grn_status interventions_read(job *run, input *in, grn_problem *problem, grn_err
     if (!run->options.interventions)
         return GRN_OK;
     size_t cells = in->data.n_genes * in->data.n_samples;
-    reader from = {.is_forced = GRN_NEW(&in->pool, bool, cells)};
+    reader from = {.is_forced = GRN_NEW(&in->pool, bool, cells), .is_subset = run->options.where};
     JOB_OR_RETURN(run, grn_pool_status(&in->pool, err));
     JOB_OR_RETURN(run, job_is_root(run) ? read_file(run, &in->data, &from, err) : GRN_OK);
     team_broadcast(&run->team, from.is_forced, cells, 0);

@@ -143,17 +143,27 @@ cleanup:
     return status;
 }
 
-grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_survey *survey,
-                      grn_error *err)
+grn_status input_read_cells(job *run, const char *path, grn_dataset *dataset, grn_error *err)
 {
     *dataset = (grn_dataset){0};
     GRN_OR_RETURN(read_as_asked(run, path, dataset, err));
     grn_status status = check_effects(&run->options, dataset, err);
     if (status == GRN_OK)
         status = grn_settle_gene_names(&dataset->data, run->options.gene_names, &run->notes, err);
-    if (status != GRN_OK) {
+    if (status != GRN_OK)
         grn_error_prefix(err, "%s", path);
-        return status;
+    return status;
+}
+
+grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_survey *survey,
+                      grn_error *err)
+{
+    const job_level *within = host_of(run)->origin.within;
+    if (within) {
+        *dataset = *within->dataset;
+        *within->dataset = (grn_dataset){0};
+    } else {
+        GRN_OR_RETURN(input_read_cells(run, path, dataset, err));
     }
     *survey = grn_survey_of(&dataset->data);
     if (isinf(survey->low) || isinf(survey->high))

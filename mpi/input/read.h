@@ -10,5 +10,7 @@
  */
 grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_survey *survey,
                       grn_error *err);
+/* The same, but the scale is only what the format says. */
+grn_status input_read_cells(job *run, const char *path, grn_dataset *dataset, grn_error *err);
 
 #endif

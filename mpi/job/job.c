@@ -19,9 +19,11 @@ static void print_and_keep(void *listener, grn_note_level level, const char *tex
     if (!job_is_root(host->run) || host->origin.needs)
         return;
     const char *name = host->origin.name;
+    const job_level *within = host->origin.within;
     if (level == GRN_WARNING || !host->run->options.quiet)
-        fprintf(stderr, "grapnel: %s%s%s%s\n", level == GRN_WARNING ? "warning: " : "",
-                name ? name : "", name ? ": " : "", text);
+        fprintf(stderr, "grapnel: %s%s%s%s%s%s\n", level == GRN_WARNING ? "warning: " : "",
+                name ? name : "", name ? ": " : "", within ? within->label : "", within ? ": " : "",
+                text);
     grn_error unused; /* A line that cannot be kept has still been printed. */
     grn_names_add(level == GRN_WARNING ? &host->kept_warnings : &host->kept_notes, text,
                   strlen(text), &unused);
@@ -92,6 +94,21 @@ static void start_record(job *run, const command *chosen)
     job_record_count(run, "resumed_from", 0);
 }
 
+/* A level's result also tells what was said while the data was read. */
+static grn_status inherit_level(job *run, const job_level *within, grn_error *err)
+{
+    const job_host *whole = host_of(within->whole);
+    job_record_text(run, "by", within->whole->options.by);
+    job_record_text(run, "level", within->label);
+    for (size_t i = 0; i < within->n_notes; i++)
+        GRN_OR_RETURN(grn_names_add(&host_of(run)->kept_notes, grn_names_at(&whole->kept_notes, i),
+                                    SIZE_MAX, err));
+    for (size_t i = 0; i < within->n_warnings; i++)
+        GRN_OR_RETURN(grn_names_add(&host_of(run)->kept_warnings,
+                                    grn_names_at(&whole->kept_warnings, i), SIZE_MAX, err));
+    return GRN_OK;
+}
+
 /* For benchmarks: text results have nowhere to keep these. */
 static void print_phases(job *run)
 {
@@ -124,6 +141,8 @@ static grn_status run_on(const team *ranks, void *state, grn_error *err)
     JOB_OR_CLEANUP(&run, host.record ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
     GRN_OR_CLEANUP(job_choose_kernel(&run, err));
     start_record(&run, asked->chosen);
+    if (asked->origin.within)
+        JOB_OR_CLEANUP(&run, inherit_level(&run, asked->origin.within, err));
     status = team_agree(ranks, asked->chosen->run(&run, err), err);
     checkpoint_end(&run, status);
     if (job_is_root(&run) && getenv("GRAPNEL_TIMING"))
@@ -143,7 +162,7 @@ grn_status job_run(job_origin origin, const command *chosen, const options *valu
         return team_agree(ranks, ranks->rank == 0 ? threads_run(1, run_on, &asked, err) : GRN_OK,
                           err);
     /* A sweep's own job stays on one thread, and each of its runs gets them all. */
-    if (ranks->size > 1 || chosen->id == RUN)
+    if (ranks->size > 1 || chosen->id == RUN || origin.within)
         return run_on(ranks, &asked, err);
     return threads_run(launch_threads(values), run_on, &asked, err);
 }

@@ -8,11 +8,21 @@
 #include "cli/command.h"
 #include "run/store.h"
 
-/* What a sweep tells each of its runs. All zero for a job on its own. */
+/* One level of a job with --by. */
+typedef struct {
+    const job *whole;
+    const char *label;
+    size_t n_notes, n_warnings; /* How many of the whole job's are about reading. */
+    struct grn_dataset
+        *dataset; /* On rank 0: its samples, for the job to take in place of reading. */
+} job_level;
+
+/* What a sweep, or --by, tells each of its runs. All zero for a job on its own. */
 typedef struct {
     const char *name;         /* Goes before its warnings. */
     const options *simulated; /* What its data was made from, or NULL. */
     job_needs *needs;         /* Takes what --dry-run finds, and then nothing is printed. */
+    const job_level *within;
 } job_origin;
 
 typedef struct {

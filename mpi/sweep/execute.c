@@ -1,5 +1,6 @@
 #include "sweep/execute.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/format.h"
+#include "output/output.h"
 #include "results/judging.h"
 #include "sweep/books.h"
 
@@ -69,15 +71,29 @@ static run_outcome outcome_of(grn_status status)
                                          : RUN_FAILED;
 }
 
+/* A run with --by is a folder, and has them inside. */
+static void remove_checkpoints(const char *path)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.4000s.checkpoint", path);
+    remove_tree(name);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        snprintf(name, sizeof name, "%.3800s/%s", path, entry->d_name);
+        if (path_has_extension(name, ".checkpoint"))
+            remove_tree(name);
+    }
+    if (folder)
+        closedir(folder);
+}
+
 /* A checkpoint that the run left before it changed could not be resumed. The receipt says
  * "stopped" from now on, as it will stay if the job is killed. */
 static grn_status note_start(const sweep *all, const sweep_run *planned, receipt entry,
                              grn_error *err)
 {
-    char checkpoint_folder[PATH_MAX];
-    snprintf(checkpoint_folder, sizeof checkpoint_folder, "%.4000s.checkpoint", planned->path);
     if (entry.making == RUN_PENDING)
-        remove_tree(checkpoint_folder);
+        remove_checkpoints(planned->path);
     entry.making = RUN_STOPPED;
     return receipt_write(all, planned->name, &entry, err);
 }
@@ -90,6 +106,10 @@ static grn_status run_command(const sweep *all, size_t index, const team *group,
     GRN_OR_RETURN(team_agree(group, recipe_in(all, index, &run, err), err));
     GRN_OR_RETURN(
         team_agree(group, group->rank == 0 ? check_source(all, index, err) : GRN_OK, err));
+    if (values->by)
+        GRN_OR_RETURN(team_agree(
+            group, group->rank == 0 ? path_make_folder(all->plan.runs[index].path, err) : GRN_OK,
+            err));
     if (!values->cache && all->shares[index])
         values->cache = all->cache;
     if (memory > 0 && (!values->given.memory || memory < values->memory)) {

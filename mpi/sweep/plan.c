@@ -140,8 +140,8 @@ static grn_status name_run(sweep_plan *plan, numbering *seen, const recipe *run,
                     (run->values.command == REPORT && strncmp(folded, "report", 6) == 0);
     made->name = is_taken ? pool_text(&config->pool, "%s~%zu", name, plan->n_runs + 1)
                           : pool_text(&config->pool, "%s", name);
-    made->path =
-        pool_text(&config->pool, "%s/%s%s", config->output, made->name, run->kind->extension);
+    made->path = pool_text(&config->pool, "%s/%s%s", config->output, made->name,
+                           run->values.by ? "" : run->kind->extension);
     return grn_names_add(&seen->names, folded, SIZE_MAX, err);
 }
 
@@ -224,5 +224,9 @@ grn_status plan_recipe(const sweep_plan *plan, size_t index, recipe *out, grn_er
         out->is_simulated = false;
     }
     out->values.output = run->path;
+    if (out->values.by) {
+        snprintf(out->pattern, PATH_MAX, "%.4000s/{}%s", run->path, out->kind->extension);
+        out->values.output = out->pattern;
+    }
     return GRN_OK;
 }

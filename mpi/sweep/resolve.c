@@ -222,7 +222,10 @@ static grn_status choose_judging(selection *chosen, recipe *out, grn_error *err)
     if (out->is_simulated)
         GRN_OR_RETURN(
             option_set(&start, option_keyed(VALIDATE, "truth"), out->simulation.truth, err));
-    return fill(chosen, &start, false, true, &out->judging, err);
+    GRN_OR_RETURN(fill(chosen, &start, false, true, &out->judging, err));
+    if (out->values.by) /* Such a run has many networks. */
+        out->judging.truth = NULL;
+    return GRN_OK;
 }
 
 grn_status recipe_resolve(const sweep_config *config, size_t combination, recipe *out,

@@ -16,6 +16,7 @@ typedef struct {
     options simulated;
     uint32_t axes_in_play; /* A bit for each axis, unless its option could not act. */
     const char *operands[2];
+    char pattern[PATH_MAX]; /* With --by: the output, within the run's folder. */
     struct {
         char folder[PATH_MAX], data[PATH_MAX], truth[PATH_MAX], interventions[PATH_MAX],
             samples[PATH_MAX];

@@ -223,7 +223,8 @@ static grn_status write_reports(summary *totals, grn_error *err)
     for (size_t i = 0; i < plan->n_asked; i++) {
         recipe run;
         GRN_OR_RETURN(plan_recipe(plan, i, &run, err));
-        totals->truths[i] = run.values.command & JUDGED_COMMANDS ? totals->truths[i] : 0;
+        totals->truths[i] =
+            run.values.command & JUDGED_COMMANDS && !run.values.by ? totals->truths[i] : 0;
     }
     for (size_t i = 0; i < plan->n_asked; i++)
         if (totals->truths[i] && is_first_seed(totals, i))

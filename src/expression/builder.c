@@ -235,6 +235,17 @@ grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, g
     return grn_expression_keep_cells(data, keep, err);
 }
 
+grn_status grn_expression_copy_names(const grn_expression *data, const bool *keep,
+                                     grn_expression *subset, grn_error *err)
+{
+    GRN_OR_RETURN(grn_names_copy(&data->genes, NULL, &subset->genes, err));
+    GRN_OR_RETURN(grn_names_copy(&data->samples, keep, &subset->samples, err));
+    GRN_OR_RETURN(grn_names_copy(&data->genes_read, NULL, &subset->genes_read, err));
+    GRN_OR_RETURN(grn_names_copy(&data->labels, NULL, &subset->labels, err));
+    GRN_OR_RETURN(grn_frame_copy(&data->gene_table, NULL, &subset->gene_table, err));
+    return grn_frame_copy(&data->sample_table, keep, &subset->sample_table, err);
+}
+
 grn_status grn_expression_subset(const grn_expression *data, const bool *keep,
                                  grn_expression *subset, grn_error *err)
 {
@@ -248,12 +259,67 @@ grn_status grn_expression_subset(const grn_expression *data, const bool *keep,
     for (size_t gene = 0; gene < data->n_genes; gene++)
         GRN_OR_CLEANUP(grn_builder_add(&builder, cells_in_subset(&chosen, data, gene), err));
     GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
-    GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &subset->genes, err));
-    GRN_OR_CLEANUP(grn_names_copy(&data->samples, keep, &subset->samples, err));
-    GRN_OR_CLEANUP(grn_names_copy(&data->genes_read, NULL, &subset->genes_read, err));
-    GRN_OR_CLEANUP(grn_names_copy(&data->labels, NULL, &subset->labels, err));
-    GRN_OR_CLEANUP(grn_frame_copy(&data->gene_table, NULL, &subset->gene_table, err));
-    GRN_OR_CLEANUP(grn_frame_copy(&data->sample_table, keep, &subset->sample_table, err));
+    GRN_OR_CLEANUP(grn_expression_copy_names(data, keep, subset, err));
+cleanup:
+    grn_pool_free(&pool);
+    return status;
+}
+
+/* One gene's cells, with a stretch of the arrays for each part. */
+typedef struct {
+    const uint32_t *part_of;
+    uint32_t *new_index, *sample_of;
+    double *values;
+    size_t *start, *end;
+} cell_dealer;
+
+static void deal_cells(const cell_dealer *dealer, grn_gene_cells cells, size_t n_parts)
+{
+    memcpy(dealer->end, dealer->start, n_parts * sizeof *dealer->end);
+    for (size_t i = 0; i < cells.count; i++) {
+        size_t sample = grn_cell_sample(cells, i);
+        if (dealer->part_of[sample] == GRN_NO_LEVEL)
+            continue;
+        size_t at = dealer->end[dealer->part_of[sample]]++;
+        dealer->values[at] = cells.values[i];
+        dealer->sample_of[at] = dealer->new_index[sample];
+    }
+}
+
+grn_status grn_expression_split(grn_expression *data, const uint32_t *part_of, size_t n_parts,
+                                grn_expression *parts, grn_error *err)
+{
+    grn_status status;
+    grn_pool pool = {0};
+    size_t n = data->n_samples;
+    grn_builder *builders = GRN_NEW(&pool, grn_builder, n_parts);
+    cell_dealer dealer = {part_of,
+                          GRN_NEW(&pool, uint32_t, n),
+                          GRN_NEW(&pool, uint32_t, n),
+                          GRN_NEW(&pool, double, n),
+                          GRN_NEW(&pool, size_t, n_parts + 1),
+                          GRN_NEW(&pool, size_t, n_parts)};
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    for (size_t sample = 0; sample < n; sample++)
+        if (part_of[sample] != GRN_NO_LEVEL)
+            dealer.new_index[sample] = (uint32_t)parts[part_of[sample]].n_samples++;
+    for (size_t part = 0; part < n_parts; part++) {
+        builders[part].data = &parts[part];
+        dealer.start[part + 1] = dealer.start[part] + parts[part].n_samples;
+    }
+    for (size_t gene = 0; gene < data->n_genes; gene++) {
+        deal_cells(&dealer, grn_expression_cells(data, gene), n_parts);
+        for (size_t part = 0; part < n_parts; part++) {
+            size_t at = dealer.start[part];
+            grn_gene_cells cells = {dealer.end[part] - at, dealer.values + at,
+                                    dealer.sample_of + at};
+            GRN_OR_CLEANUP(grn_builder_add(&builders[part], cells, err));
+        }
+        grn_give_back_cells(data, cells_before(data, gene), cells_before(data, gene + 1));
+    }
+    for (size_t part = 0; part < n_parts; part++)
+        GRN_OR_CLEANUP(grn_builder_finish(&builders[part], err));
+    grn_replace_cells(data, &(grn_expression){0});
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -44,6 +44,13 @@ grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_re
 grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, grn_error *err);
 /* The same, when the names and the sample table have been cut already. */
 grn_status grn_expression_keep_cells(grn_expression *data, const bool *keep, grn_error *err);
+/* Moves each sample's cells to its part, or drops them for GRN_NO_LEVEL, in one pass. The parts
+ * start empty and get no names; `data` keeps only its names. */
+grn_status grn_expression_split(grn_expression *data, const uint32_t *part_of, size_t n_parts,
+                                grn_expression *parts, grn_error *err);
+/* Gives a matrix with no names all that `data` says of its genes and of the marked samples. */
+grn_status grn_expression_copy_names(const grn_expression *data, const bool *keep,
+                                     grn_expression *subset, grn_error *err);
 
 /* Copies an array that is about to be freed, giving its memory back on the way. */
 void grn_move_bytes(void *to, void *from, size_t bytes);

@@ -30,7 +30,7 @@ bool grn_reading_names(const grn_reading *reading, const char *heading);
 
 /* Start from {0}, and release `data` with grn_expression_free even after a failure. Gene names may
  * repeat. */
-typedef struct {
+typedef struct grn_dataset {
     grn_expression data;
     const char *format;
     grn_scale scale; /* If the file says. */
