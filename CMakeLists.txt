@@ -6,6 +6,7 @@ option(GRAPNEL_PROGRAM "Build the program as well as the library (needs MPI and 
 option(GRAPNEL_TESTS "Build the tests and benchmarks (needs cmocka)" OFF)
 option(GRAPNEL_WERROR "Treat warnings as errors" OFF)
 option(GRAPNEL_SANITIZE "Build with ASan and UBSan" OFF)
+option(GRAPNEL_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -32,6 +33,9 @@ if(GRAPNEL_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+elseif(GRAPNEL_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -2,6 +2,16 @@
 #ifndef GRAPNEL_ERROR_H
 #define GRAPNEL_ERROR_H
 
+#ifdef __cplusplus
+#define GRN_BEGIN_C extern "C" {
+#define GRN_END_C }
+#else
+#define GRN_BEGIN_C
+#define GRN_END_C
+#endif
+
+GRN_BEGIN_C
+
 typedef enum {
     GRN_OK,
     GRN_ERR_INPUT,     /* The data is at fault. */
@@ -41,5 +51,7 @@ void grn_error_prefix(grn_error *err, const char *format, ...) GRN_PRINTF(2, 3);
         if (checked_ != GRN_OK)                                                                    \
             return checked_;                                                                       \
     } while (0)
+
+GRN_END_C
 
 #endif

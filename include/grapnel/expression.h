@@ -8,6 +8,8 @@
 
 #include "grapnel/frame.h"
 
+GRN_BEGIN_C
+
 /* The most genes, and the most samples. */
 enum { GRN_LONGEST_AXIS = 1 << 24 };
 
@@ -68,5 +70,7 @@ size_t grn_expression_bytes(const grn_expression *data);
 uint64_t grn_expression_hash(const grn_expression *data);
 /* For a matrix whose arrays came from malloc, as those of a reader or a builder do. */
 void grn_expression_free(grn_expression *data);
+
+GRN_END_C
 
 #endif

@@ -6,6 +6,8 @@
 
 #include "grapnel/names.h"
 
+GRN_BEGIN_C
+
 #define GRN_NO_LEVEL UINT32_MAX
 
 /* Start from {0}. It holds labels or numbers; or neither, if a reader had no need of it. */
@@ -32,5 +34,7 @@ grn_status grn_frame_add_codes(grn_frame *frame, const char *heading, const grn_
 grn_status grn_frame_add_numbers(grn_frame *frame, const char *heading, const double *numbers,
                                  size_t count, grn_error *err);
 void grn_frame_free(grn_frame *frame);
+
+GRN_END_C
 
 #endif

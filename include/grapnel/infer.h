@@ -4,6 +4,8 @@
 
 #include "grapnel/job.h"
 
+GRN_BEGIN_C
+
 /* A matrix of mutual information, for a problem to hold in place of data. */
 typedef struct grn_mim_source {
     const grn_names *genes;
@@ -25,5 +27,7 @@ grn_status grn_infer(const grn_context *context, const grn_problem *problem,
 grn_status grn_mutual_information(const grn_context *context, const grn_problem *problem,
                                   const grn_settings *settings, grn_result **result,
                                   grn_error *err);
+
+GRN_END_C
 
 #endif

@@ -5,6 +5,8 @@
 #include "grapnel/expression.h"
 #include "grapnel/notes.h"
 
+GRN_BEGIN_C
+
 typedef enum {
     GRN_INT8,
     GRN_INT32,
@@ -61,6 +63,26 @@ typedef struct {
 /* The options of one command, as `grapnel COMMAND --help` lists them. */
 typedef struct grn_settings grn_settings;
 
+/* Starts from the command's defaults. */
+grn_status grn_settings_create(const char *command, grn_settings **settings, grn_error *err);
+/* As on the command line, without the dashes in front: "max-parents", "4". A flag's value is NULL.
+ */
+grn_status grn_settings_set(grn_settings *settings, const char *name, const char *value,
+                            grn_error *err);
+/* Safe on NULL. */
+void grn_settings_free(grn_settings *settings);
+
+typedef struct {
+    const char *name;
+    const char *kind;   /* flag, count, number, size, choice or text. */
+    const char *preset; /* The default, or NULL. A choice's is its first word. */
+    const char *words;  /* What it takes in place of a number, or its choices: "a|b|c". Or NULL. */
+    const char *help;
+} grn_setting;
+
+/* Describes a command's settings one by one; false past the last. */
+bool grn_setting_at(const char *command, size_t index, grn_setting *setting);
+
 /* Named arrays. Those called edges/NAME are the columns of a ranked edge list. */
 typedef struct grn_result grn_result;
 
@@ -79,5 +101,7 @@ const grn_array *grn_result_at(const grn_result *result, size_t index);
 const grn_array *grn_result_find(const grn_result *result, const char *name);
 /* Safe on NULL. */
 void grn_result_free(grn_result *result);
+
+GRN_END_C
 
 #endif

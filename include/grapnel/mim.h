@@ -5,6 +5,8 @@
 #include "grapnel/cpu.h"
 #include "grapnel/expression.h"
 
+GRN_BEGIN_C
+
 /* X(ENUM_NAME, name): src/mi defines grn_estimator_<name> for each row. */
 #define GRN_ESTIMATORS(X)                                                                          \
     X(BSPLINE, bspline)                                                                            \
@@ -52,5 +54,7 @@ typedef struct {
  * pairs with missing cells are corrected for the MI that fewer samples add. */
 grn_status grn_mim_compute(const grn_expression *data, const grn_mim_settings *settings,
                            bool even_out_missing, float *out, grn_error *err);
+
+GRN_END_C
 
 #endif

@@ -7,6 +7,8 @@
 
 #include "grapnel/error.h"
 
+GRN_BEGIN_C
+
 #define GRN_NOT_FOUND SIZE_MAX
 
 /* Start from {0}. Names may repeat. */
@@ -44,5 +46,7 @@ typedef struct {
 
 /* The first few of `count` names, for a message: "A, B, C, ...". NULL indices mean 0, 1, 2... */
 grn_name_examples grn_names_examples(const grn_names *names, const uint32_t *indices, size_t count);
+
+GRN_END_C
 
 #endif

@@ -7,6 +7,8 @@
 #include "grapnel/cpu.h"
 #include "grapnel/error.h"
 
+GRN_BEGIN_C
+
 typedef enum {
     GRN_METHOD_CLR,
     GRN_METHOD_ARACNE,
@@ -25,5 +27,7 @@ typedef struct {
  * diagonal, and a row of zeros is taken as a constant gene's, which takes no part. */
 grn_status grn_network_compute(const float *mim, size_t size, const grn_network_settings *settings,
                                float *out, grn_error *err);
+
+GRN_END_C
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "grapnel/error.h"
 
+GRN_BEGIN_C
+
 typedef enum { GRN_NOTE, GRN_WARNING } grn_note_level;
 
 typedef struct {
@@ -14,5 +16,7 @@ typedef struct {
 /* Each passes one line to the listener. Without one they do nothing. */
 void grn_note(const grn_notes *notes, const char *format, ...) GRN_PRINTF(2, 3);
 void grn_warn(const grn_notes *notes, const char *format, ...) GRN_PRINTF(2, 3);
+
+GRN_END_C
 
 #endif

@@ -4,9 +4,7 @@
 
 #include "grapnel/job.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+GRN_BEGIN_C
 
 /* Arrays of a result of grn_sample, by their names there. All is borrowed. Start from {0}, and
  * leave out what the result lacks. */
@@ -29,8 +27,6 @@ grn_status grn_query(const grn_context *context, const grn_posterior *posterior,
                      const char *question, const grn_settings *settings, grn_result **result,
                      grn_error *err);
 
-#ifdef __cplusplus
-}
-#endif
+GRN_END_C
 
 #endif

@@ -4,9 +4,7 @@
 
 #include "grapnel/job.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+GRN_BEGIN_C
 
 /* The result holds a ranked edge list, or with problem->as_matrix the matrices, and the other
  * arrays that docs/sampling.md lists. GRN_NOT_CONVERGED comes with a result too: the run reached
@@ -14,8 +12,6 @@ extern "C" {
 grn_status grn_sample(const grn_context *context, const grn_problem *problem,
                       const grn_settings *settings, grn_result **result, grn_error *err);
 
-#ifdef __cplusplus
-}
-#endif
+GRN_END_C
 
 #endif

@@ -6,6 +6,8 @@
 #include "grapnel/expression.h"
 #include "grapnel/notes.h"
 
+GRN_BEGIN_C
+
 /* Start from {0}. */
 typedef struct {
     grn_names levels;   /* Those in use: numbers rising, then other labels in byte order. */
@@ -41,5 +43,7 @@ grn_status grn_samples_where(const grn_expression *data, const char *where, bool
  * bits that reading only those would give. Release it with grn_expression_free in any case. */
 grn_status grn_expression_subset(const grn_expression *data, const bool *keep,
                                  grn_expression *subset, grn_error *err);
+
+GRN_END_C
 
 #endif

@@ -4,21 +4,6 @@
 
 #include "core/spelling.h"
 
-const option *option_nearest(command_id id, const char *name, size_t length)
-{
-    const option *nearest = NULL;
-    size_t best = length / 3 + 2;
-    for (const option *row = option_table; row < option_table + option_count; row++) {
-        bool abbreviated = length > 2 && strncmp(row->name, name, length) == 0;
-        size_t distance = abbreviated ? 1 : grn_edit_distance(name, length, row->name);
-        if (row->commands & id && distance < best) {
-            best = distance;
-            nearest = row;
-        }
-    }
-    return nearest;
-}
-
 static grn_status refuse_option(const command *chosen, const char *word, grn_error *err)
 {
     const char *name = word + strspn(word, "-");

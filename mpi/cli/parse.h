@@ -16,7 +16,4 @@ typedef struct {
 grn_status parse_command_line(const command *const *commands, int argc, char **argv,
                               request *parsed, grn_error *err);
 
-/* The command's option whose name is a near miss for `name`, or NULL. */
-const option *option_nearest(command_id id, const char *name, size_t length);
-
 #endif

@@ -1,5 +1,17 @@
-# Other programs get a shared library, which carries its own dependencies and shows only grn_*.
-set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# Other programs get a shared library, which carries its own dependencies and shows only the
+# functions that the public headers declare.
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/grapnel/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+set(functions "")
+foreach(header IN LISTS headers)
+  file(STRINGS ${header} lines REGEX "^[a-z][a-z0-9_ ]* \\*?grn_[a-z0-9_]+\\(")
+  list(FILTER lines EXCLUDE REGEX "^(static|typedef) ")
+  string(REGEX MATCHALL "grn_[a-z0-9_]+\\(" names "${lines}")
+  string(REPLACE "(" "" names "${names}")
+  list(APPEND functions ${names})
+endforeach()
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+file(GENERATE OUTPUT ${exports} CONTENT "{ global: ${functions}; local: *; };\n")
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp CONTENT "")
 add_library(grapnel_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 set_target_properties(grapnel_shared PROPERTIES OUTPUT_NAME grapnel EXPORT_NAME grapnel

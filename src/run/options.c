@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "bayes/chain.h"
+#include "core/spelling.h"
 #include "infer/method_list.h"
 #include "run/threads.h"
 
@@ -32,6 +33,21 @@ const option *option_find(command_id command, const char *name, size_t length)
             strncmp(row->name, name, length) == 0)
             return row;
     return NULL;
+}
+
+const option *option_nearest(command_id id, const char *name, size_t length)
+{
+    const option *nearest = NULL;
+    size_t best = length / 3 + 2;
+    for (const option *row = option_table; row < option_table + option_count; row++) {
+        bool abbreviated = length > 2 && strncmp(row->name, name, length) == 0;
+        size_t distance = abbreviated ? 1 : grn_edit_distance(name, length, row->name);
+        if (row->commands & id && distance < best) {
+            best = distance;
+            nearest = row;
+        }
+    }
+    return nearest;
 }
 
 /* The word's place in a list "a|b|c" that ends at a space or with the string, or -1. */

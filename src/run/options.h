@@ -85,6 +85,8 @@ extern const size_t option_count;
 void options_init(options *values, command_id command);
 /* The command's row with this name, or NULL. */
 const option *option_find(command_id command, const char *name, size_t length);
+/* The command's option whose name is a near miss for `name`, or NULL. */
+const option *option_nearest(command_id id, const char *name, size_t length);
 /* Parses and stores one value. `text` is NULL for a flag. */
 grn_status option_set(options *values, const option *row, const char *text, grn_error *err);
 

@@ -44,6 +44,18 @@ def test_every_header_stands_alone(prefix):
     shell(f"cc -std=c11 -Wall -Werror -fsyntax-only -I'{prefix}/include' '{prefix}'/include/grapnel/*.h")
 
 
+def test_what_the_headers_declare_is_exported_and_links_from_cpp(prefix):
+    headers = sorted(prefix.glob("include/grapnel/*.h"))
+    text = re.sub(r"/\*.*?\*/", "", "".join(header.read_text() for header in headers), flags=re.S)
+    inline = set(re.findall(r"static inline [^(]*?(grn_\w+)\(", text))
+    declared = set(re.findall(r"\b(grn_\w+)\((?!\*)", text)) - inline
+    library = next(prefix.glob("**/libgrapnel.so"))
+    assert set(shell(f"nm -D --defined-only --just-symbols '{library}'").split()) == declared
+    Path("all.cpp").write_text("".join(f'#include "{header}"\n' for header in headers) + "void *all[] = {"
+                               + ", ".join(f"(void *){name}" for name in declared) + "};\nint main() {}\n")
+    shell(f"c++ -I'{prefix}/include' all.cpp '{library}'")
+
+
 def test_man_page_and_completion(prefix):
     assert r"\-\-regulators FILE" in (prefix / "share/man/man1/grapnel.1").read_text()
     for words, expected in [("inf", "infer info"), ("infer --meth", "--method"),
