@@ -63,7 +63,7 @@ static grn_status find_key(const grn_frame *table, const grn_names *samples, pai
 static grn_status find_rows(const grn_column *key, const grn_names *samples, const pairing *pairs,
                             uint32_t *row_of, uint32_t *rows, grn_error *err)
 {
-    enum { TWICE = UINT32_MAX, TAKEN = UINT32_MAX - 1 };
+    enum { TWICE = INT32_MAX, TAKEN = INT32_MAX - 1 };
     size_t n_absent = 0;
     for (uint32_t i = 0; i < samples->count; i++)
         if (pairs->level_of[i] == GRN_NO_LEVEL)

@@ -90,7 +90,7 @@ grn_status grn_frame_take(grn_frame *frame, const char *heading, grn_column *col
 {
     grn_status status = GRN_OK;
     size_t at = grn_names_find(&frame->headings, heading, SIZE_MAX);
-    if (at == GRN_NOT_FOUND) {
+    if (at == GRN_NOT_FOUND || !frame->columns) {
         at = frame->headings.count;
         GRN_OR_CLEANUP(grn_reserve(&frame->columns, &frame->capacity, at + 1, sizeof *column, err));
         frame->columns[at] = (grn_column){0};

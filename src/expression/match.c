@@ -33,7 +33,7 @@ static void drop_file_parts(char *name)
         return;
     *ending = '\0';
     if (slash)
-        memmove(name, slash + 1, strlen(slash));
+        memmove(name, slash + 1, strlen(slash + 1) + 1);
 }
 
 static void split_id(name_parts *parts)

@@ -157,12 +157,16 @@ static bool holds_labels(const table_head *head, const table_layout *layout, boo
             (body.n_fractions == 0 && (may_mix || body.n_words > 2 * body.n_numbers)));
 }
 
-/* Away from the ends, a column with any number in it is a sample with some damaged cells. */
-static bool is_annotation(const table_head *head, size_t column, bool at_end, bool has_names,
+/* Away from the ends, or in a series, a column with any number in it is a sample with some damaged
+ * cells. */
+static bool is_annotation(const table_head *head, size_t column, bool has_names,
                           const grn_reading *reading)
 {
     const column_tally *own = &head->tallies[column];
-    if (grn_holds_text(head, column) && head->n_rows > 1 && (at_end || own->n_numbers == 0))
+    bool at_end = column < NAME_CANDIDATES || column + NAME_CANDIDATES >= head->headings.count;
+    bool in_series = starts_series(head, column) || (column > 0 && starts_series(head, column - 1));
+    if (grn_holds_text(head, column) && head->n_rows > 1 &&
+        (own->n_numbers == 0 || (at_end && !in_series)))
         return true;
     if (!at_end || !has_names || reading->takes_all_numbers)
         return false;
@@ -171,24 +175,23 @@ static bool is_annotation(const table_head *head, size_t column, bool at_end, bo
            (own->n_fractions == 0 && (kind == HEADING_NAMES || kind == HEADING_GENES));
 }
 
-/* Returns a column of text that stands among the values, or GRN_NOT_FOUND. */
+/* Returns one that stands among the values, or GRN_NOT_FOUND. */
 static size_t mark_annotations(const table_head *head, const grn_reading *reading,
                                table_layout *layout)
 {
-    uint8_t *roles = layout->roles;
-    bool has_names = layout->name_column != GRN_NOT_FOUND;
-    size_t first = 0, end = head->headings.count, inside = GRN_NOT_FOUND;
-    for (; first < end &&
-           (roles[first] != ROLE_VALUES || is_annotation(head, first, true, has_names, reading));
-         first++)
-        roles[first] = roles[first] == ROLE_VALUES ? ROLE_ANNOTATION : roles[first];
-    for (; first < end && (roles[end - 1] != ROLE_VALUES ||
-                           is_annotation(head, end - 1, true, has_names, reading));
-         end--)
-        roles[end - 1] = roles[end - 1] == ROLE_VALUES ? ROLE_ANNOTATION : roles[end - 1];
-    for (size_t column = first; column < end; column++)
-        if (roles[column] == ROLE_VALUES && is_annotation(head, column, false, has_names, reading))
-            roles[inside = column] = ROLE_ANNOTATION;
+    size_t inside = GRN_NOT_FOUND, after_values = GRN_NOT_FOUND;
+    bool has_values = false;
+    for (size_t column = 0; column < head->headings.count; column++) {
+        if (layout->roles[column] != ROLE_VALUES)
+            continue;
+        if (is_annotation(head, column, layout->name_column != GRN_NOT_FOUND, reading)) {
+            layout->roles[column] = ROLE_ANNOTATION;
+            after_values = has_values ? column : GRN_NOT_FOUND;
+        } else {
+            has_values = true;
+            inside = after_values;
+        }
+    }
     return inside;
 }
 

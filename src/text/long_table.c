@@ -18,8 +18,8 @@ static grn_status add_row(const grn_records *records, long_table *table, grn_err
 {
     size_t width = table->head->headings.count, row = table->values->count;
     if (records->n_fields > width || records->n_cells < width)
-        return GRN_RECORD_FAIL(records, err, "a ragged row: %zu fields where %zu are expected",
-                               records->n_fields, width);
+        return GRN_RECORD_FAIL(records, err, "a ragged row: %zu field%s where %zu are expected",
+                               records->n_fields, records->n_fields == 1 ? "" : "s", width);
     for (size_t i = 0; i < width; i++) {
         grn_column *column = &table->columns[i];
         column_role role = table->layout->roles[i];
@@ -75,14 +75,16 @@ static grn_status check_pairs(const grn_expression *data, grn_error *err)
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     for (size_t gene = 0; gene < data->n_genes; gene++) {
         grn_gene_cells cells = grn_expression_cells(data, gene);
-        for (size_t i = 0; i < cells.count; last_gene[cells.sample_of[i++]] = gene + 1)
-            if (last_gene[cells.sample_of[i]] == gene + 1)
+        for (size_t i = 0; i < cells.count; i++) {
+            size_t sample = grn_cell_sample(cells, i);
+            if (last_gene[sample] == gene + 1)
                 GRN_OR_CLEANUP(GRN_FAIL(
                     err, GRN_ERR_INPUT,
                     "this long table has two rows for '%.60s' in '%.60s'; give each sample a name "
                     "of its own, and each gene one row in it",
-                    grn_names_at(&data->genes, gene),
-                    grn_names_at(&data->samples, cells.sample_of[i])));
+                    grn_names_at(&data->genes, gene), grn_names_at(&data->samples, sample)));
+            last_gene[sample] = gene + 1;
+        }
     }
 cleanup:
     grn_pool_free(&pool);
@@ -96,7 +98,7 @@ static grn_gene_cells with_gaps(void *room, const grn_expression *data, size_t g
     for (size_t i = 0; i < data->n_samples; i++)
         row[i] = NAN;
     for (size_t i = 0; i < cells.count; i++)
-        row[cells.sample_of[i]] = cells.values[i];
+        row[grn_cell_sample(cells, i)] = cells.values[i];
     return (grn_gene_cells){data->n_samples, row, NULL};
 }
 

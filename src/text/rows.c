@@ -103,6 +103,15 @@ static grn_status judge_name(row_reader *reader, grn_field name, bool *is_data, 
     return GRN_OK;
 }
 
+static grn_status advise(grn_status status, grn_error *err)
+{
+    if (status != GRN_OK && strstr(err->message, "is not a number")) {
+        grn_error cause = *err;
+        grn_error_set(err, "%.900s, or leave out the column with --skip", cause.message);
+    }
+    return status;
+}
+
 static grn_status scan_row(row_reader *reader, bool *is_data, grn_error *err)
 {
     grn_records *records = reader->records;
@@ -111,7 +120,8 @@ static grn_status scan_row(row_reader *reader, bool *is_data, grn_error *err)
         column_run *run = &reader->runs[i];
         size_t taken = 1;
         if (run->role == ROLE_VALUES) {
-            GRN_OR_RETURN(take_values(reader, run, reader->values + n_values, &taken, err));
+            GRN_OR_RETURN(
+                advise(take_values(reader, run, reader->values + n_values, &taken, err), err));
             n_values += run->count;
         } else {
             run->field = grn_scan_field(records);

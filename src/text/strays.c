@@ -112,12 +112,12 @@ static void measure(lineup *all)
     }
 }
 
-static bool has_other_type(const lineup *all, size_t column)
+static bool has_other_type(const lineup *all, size_t column, bool minds_signs)
 {
     double fractions = all->traits[FRACTIONS][column];
     return (all->usual[FRACTIONS] == 0 && fractions > 0.5) ||
            (all->usual[FRACTIONS] > 0.5 && fractions == 0) ||
-           (all->usual[NEGATIVES] == 0 && all->traits[NEGATIVES][column] > 0.25);
+           (minds_signs && all->usual[NEGATIVES] == 0 && all->traits[NEGATIVES][column] > 0.25);
 }
 
 /* A sample follows the genes' usual levels. One that does not, or where genes have none to speak
@@ -131,7 +131,8 @@ static bool is_odd_sample(const lineup *all, size_t column)
     double off = fabs(all->traits[LEVEL][column] - all->usual[LEVEL]), spread = all->spread[LEVEL];
     bool disagrees = can_tell && agreement < 0.6 * usual &&
                      agreement < usual - 6 * all->spread[AGREEMENT] && all->probe.n_rows >= 30;
-    return has_other_type(all, column) || off > (disagrees ? 0.25 + 4 * spread : 1.5 + 8 * spread);
+    return has_other_type(all, column, true) ||
+           off > (disagrees ? 0.25 + 4 * spread : 1.5 + 8 * spread);
 }
 
 /* The mean or the sum of the others keeps one share of every row. */
@@ -194,45 +195,74 @@ static void mark_samples(lineup *all, const grn_reading *reading)
     }
 }
 
-/* Such as nCount_RNA or percent.mt. Symbols rarely have both a gap and a word in small letters. */
+/* Such as Total_counts, nUMI or leiden. Symbols rarely have both a gap and a word in small letters,
+ * and in most species do not start small. */
 static bool is_phrase(const char *name)
 {
     size_t run = 0;
-    for (const char *at = name; *at && run < 4; at++)
+    for (const char *at = name; *at && run < 3; at++)
         run = islower((unsigned char)*at) ? run + 1 : 0;
-    return run == 4 && strpbrk(name, "_. ");
+    return (run == 3 && strpbrk(name, "_. ")) ||
+           (islower((unsigned char)*name) && !strchr(name, '-'));
+}
+
+/* Even steps, or whole numbers that never fall while the other columns have fractions. */
+static bool is_clock(const lineup *all)
+{
+    const double *cells = all->probe.cells;
+    size_t n_rises = 0, n = all->probe.n_rows;
+    for (size_t i = 1; i < n; i++) {
+        if (!(cells[i] >= cells[i - 1]))
+            return false;
+        n_rises += cells[i] > cells[i - 1];
+    }
+    return n >= 8 &&
+           (grn_rises_evenly(cells, n) || (n_rises >= 3 && has_other_type(all, 0, false)));
+}
+
+/* A style or a kind of number is odd only if the genes in the middle do not have it too. A gene may
+ * well be negative, unless the others stop at zero. */
+static void find_odd_genes(lineup *all)
+{
+    size_t n = all->probe.n_columns, n_cells = n * all->probe.n_rows;
+    size_t n_zeros = 0, n_phrases = 0, n_other_type = 0;
+    for (size_t i = 0; i < n_cells; i++)
+        n_zeros += all->probe.cells[i] == 0;
+    bool minds_signs = 20 * n_zeros > n_cells || all->usual[FRACTIONS] == 0;
+    for (size_t j = n / 2; j < n - n / 4; j++) {
+        n_phrases += is_phrase(name_of(all, j));
+        n_other_type += has_other_type(all, j, minds_signs);
+    }
+    for (size_t j = 0; j < n; j++)
+        all->is_odd[j] = (40 * n_phrases < n && is_phrase(name_of(all, j))) ||
+                         (n_other_type == 0 && has_other_type(all, j, minds_signs));
 }
 
 /* Tables for Bayesian networks mix all kinds of variables on purpose, so only one that is plainly
  * of genes loses more than its clock. */
 static void mark_genes(lineup *all, const grn_dataset *dataset, const grn_reading *reading)
 {
-    size_t n = all->probe.n_columns, n_phrases = 0, n_other_type = 0;
+    size_t n = all->probe.n_columns;
     bool is_of_genes =
         all->names->count >= MANY_GENES || grn_looks_of(all->names) == LOOKS_LIKE_GENES;
     bool were_columns = dataset->genes_in == GRN_GENES_IN_COLUMNS;
-    if (were_columns)
+    if (were_columns) {
         measure(all);
-    for (size_t j = 0; j < n; j++) {
-        n_phrases += is_phrase(name_of(all, j));
-        n_other_type += were_columns && j >= n / 4 && j < n - n / 4 && has_other_type(all, j);
+        if (is_of_genes)
+            find_odd_genes(all);
+        all->is_odd[0] |= is_clock(all);
     }
-    for (size_t j = 0; j < n; j++) {
-        const char *name = name_of(all, j);
-        bool looks_odd = (is_phrase(name) && 3 * n_phrases <= n) ||
-                         (has_other_type(all, j) && 20 * n_other_type < n);
-        bool is_clock = were_columns && j == 0 && all->probe.n_rows >= 8 &&
-                        grn_rises_evenly(all->probe.cells, all->probe.n_rows);
-        all->is_odd[j] =
-            grn_is_time_heading(name) || is_clock ||
-            (is_of_genes && (grn_is_trait_heading(name) || (were_columns && looks_odd)));
-    }
+    for (size_t j = 0; j < n; j++)
+        all->is_odd[j] |= grn_is_time_heading(name_of(all, j)) ||
+                          (is_of_genes && grn_is_trait_heading(name_of(all, j)));
     /* They stand together at either end. */
     for (size_t end = 0; end < 2; end++)
-        for (size_t step = 0; step < PROBE_END && 2 * step + 1 < n + 1 - end; step++) {
+        for (size_t step = 0, gap = 0;
+             step < size_min(n, PROBE_END) && gap <= 2 * (size_t)were_columns; step++) {
             size_t j = end ? n - 1 - step : step;
-            if (grn_looks_like_gene(name_of(all, j)) || (!were_columns && !all->is_odd[j]))
+            if (grn_looks_like_gene(name_of(all, j)))
                 break;
+            gap = all->is_odd[j] ? 0 : gap + 1;
             all->is_stray[all->probe.column_at[j]] = all->is_odd[j] && !has_sibling(all, j);
         }
     for (size_t i = 0; reading->wanted.count > 0 && i < all->names->count; i++)

@@ -5,7 +5,22 @@
 #include "expression/filter.h"
 #include "expression/match.h"
 #include "support/text.h"
+#include "text/annotations.h"
 #include "text/dataset.h"
+#include "text/gene_names.h"
+
+static void read_metadata(grn_records *records)
+{
+    grn_error err;
+    bool keep[3];
+    grn_expression data = {0};
+    grn_choice choice = {.where = "a=x,y;b!=NA", .metadata_name = "metadata"};
+    grn_number_names(&data.samples, 3, &err);
+    if (grn_read_annotations(records, &(grn_notes){0}, &choice.metadata, &err) == GRN_OK)
+        grn_choose_samples(&choice, 0, &data, keep, NULL, &err);
+    grn_frame_free(&choice.metadata);
+    grn_expression_free(&data);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -48,13 +63,16 @@ static void read_data(grn_records *records, unsigned settings)
 {
     grn_error err;
     grn_dataset dataset = {0};
-    grn_reading reading = {
-        .genes_in = settings % 3, .accepts_labels = settings % 5, .max_bytes = 1e8};
+    grn_reading reading = {.genes_in = settings % 3,
+                           .accepts_labels = settings % 5,
+                           .max_bytes = 1e8,
+                           .choice = &(grn_choice){.where = settings % 7 ? NULL : "kind!=u;x>0"}};
     bool is_market = grn_is_matrix_market(records);
     grn_number_names(&dataset.data.genes, is_market ? 4 : 0, &err);
     grn_number_names(&dataset.data.samples, is_market ? 9 : 0, &err);
     if ((is_market ? grn_read_matrix_market : grn_read_table)(records, &reading, &dataset, &err) ==
-        GRN_OK)
+            GRN_OK &&
+        grn_settle_gene_names(&dataset.data, NULL, NULL, &err) == GRN_OK)
         prepare(&dataset.data, settings);
     grn_expression_free(&dataset.data);
 }
@@ -96,7 +114,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     if (size == 0)
         return 0;
-    enum { SQUARE = 'S', LIST = 'L' };
+    enum { SQUARE = 'S', LIST = 'L', METADATA = 'M' };
     grn_error err;
     grn_records records;
     memory_text text = {(const char *)bytes + 1, size - 1, SIZE_MAX};
@@ -106,6 +124,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             read_square(&records);
         else if (*bytes == LIST)
             read_list(&records);
+        else if (*bytes == METADATA)
+            read_metadata(&records);
         else
             read_data(&records, *bytes);
     }

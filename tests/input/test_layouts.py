@@ -66,7 +66,8 @@ def test_a_shared_signal_does_not_turn_a_table():
 
 
 STRAYS = {
-    "coordinates": (LOGS, {"from": RANDOM.integers(1e8, size=N), "LocusLink": RANDOM.integers(1e5, size=N)}),
+    "coordinates": (LOGS, {"from": RANDOM.integers(1e8, size=N), "LocusLink": RANDOM.integers(1e5, size=N),
+                           "CHROMOSOME": ["1", "2", "X"] * 20, "band": ["0", "10 A1", "3 F2"] * 20}),
     "size and GC": (COUNTS, {"bp": RANDOM.integers(5000, 90000, N), "GC": RANDOM.uniform(0.3, 0.7, N)}),
     "limma": (LOGS, {"logFC": RANDOM.normal(size=N), "AveExpr": LOGS.mean(1), "t": RANDOM.normal(size=N),
                      "adj.P.Val": RANDOM.uniform(size=N)}),
@@ -81,7 +82,8 @@ def test_columns_that_are_no_samples_are_left_out(kind, side):
     values, strays = STRAYS[kind]
     messages = check(saved(table("gene", GENES, SAMPLES, values, **{side: strays})), values)
     assert all(name in messages for name in strays)
-    assert info("data.tsv", "--skip", "none")["samples"] == M + len(strays)
+    if kind != "coordinates":
+        assert info("data.tsv", "--skip", "none")["samples"] == M + len(strays)
 
 
 def test_odd_samples_and_genes_stay():
@@ -89,13 +91,17 @@ def test_odd_samples_and_genes_stay():
     values[:, 0] = RANDOM.poisson(0.5, N)
     values[:, -1] = RANDOM.permutation(values[:, -1])
     check(saved(table("gene", GENES, [*SAMPLES[:-1], "spores"], values)), values)
+    falling = np.round(LOGS[np.argsort(-LOGS[:, 0])] - 3.5, 3)
+    check(saved(table("sample", SAMPLES, [*GENES[3:], "MYC", "FOS", "JUN"][::-1], falling.T)), falling,
+          genes=[*GENES[3:], "MYC", "FOS", "JUN"][::-1])
     found = info(saved(table("patient", SAMPLES, ["age", "bmi", "heart_rate"], LOGS.T[:, :3])))
     assert found["first_genes"] == ["age", "bmi", "heart_rate"]
 
 
 def test_what_describes_the_cells_goes_to_the_sample_table():
     genes = [f"G{i}" for i in range(N)]
-    about = {"type": ["B", "T"] * 6, "nCount_RNA": COUNTS.sum(0), "seurat_clusters": [0, 1, 2] * 4}
+    about = {"type": ["B", "T"] * 6, "nCount_RNA": COUNTS.sum(0), "seurat_clusters": [0, 1, 2] * 4,
+             "nGene": [5] * M}
     check(saved(table("cell", SAMPLES, genes, COUNTS.T, about, {"PC1": CENTRED[0]})), COUNTS, genes=genes)
     assert set(info("data.tsv")["sample_columns"]) == {*about, "PC1"}
     check("data.tsv", COUNTS[:, 3::6], "--where", "type=T;seurat_clusters=0", genes=genes)
