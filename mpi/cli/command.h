@@ -26,7 +26,9 @@ typedef struct {
 #define COMMANDS(X)                                                                                \
     X(prepare)                                                                                     \
     X(mim)                                                                                         \
-    X(infer) X(sample) X(query) X(validate) X(export) X(plot) X(report) X(simulate) X(run) X(info)
+    X(infer)                                                                                       \
+    X(sample)                                                                                      \
+    X(activity) X(query) X(validate) X(export) X(plot) X(report) X(simulate) X(run) X(info)
 
 #define DECLARE_COMMAND(name) extern const command command_##name;
 COMMANDS(DECLARE_COMMAND)

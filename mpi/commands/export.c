@@ -58,12 +58,9 @@ static grn_status export_edges(job *run, const network *net, grn_export_format f
     grn_status status;
     excerpt chosen = {0};
     FILE *stream;
-    if (format == GRN_PYVIPER || format == GRN_GMT) {
-        cut_to_regulons(run, net, &selection);
-        if (!run->options.given.min_targets && selection.per_target &&
-            !run->options.given.per_target)
-            selection.min_targets = GRN_USUAL_MIN_TARGETS;
-    }
+    if ((format == GRN_PYVIPER || format == GRN_GMT) && net->is_own &&
+        select_regulons(run, net->path, &selection) && !run->options.given.min_targets)
+        selection.min_targets = GRN_USUAL_MIN_TARGETS;
     GRN_OR_CLEANUP(excerpt_take(net, &selection, grn_export_form(format), &chosen, err));
     if (has_signed_weights(format) || format == GRN_VIPER)
         GRN_OR_CLEANUP(cut_check_regulons(run, net, &chosen.part, err));

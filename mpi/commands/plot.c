@@ -5,6 +5,7 @@
 #include "output/output.h"
 #include "results/excerpt.h"
 #include "results/figures.h"
+#include "results/marker_file.h"
 #include "results/plugins.h"
 
 enum { USUAL_EDGES = 100, USUAL_PARTNERS = 20, MOST_EDGES = 2000 };
@@ -148,6 +149,7 @@ static const figure_kind kinds[] = {
     {"pr", "truth regulators", draw_pr},
     {"roc", "truth regulators", draw_roc},
     {"network", "regulators top min-score per-target around", draw_network},
+    {"activity", "top", draw_activity},
     {"trace", "", draw_traces}};
 
 static grn_status choose_kind(const options *values, const figure_kind **kind, grn_error *err)
@@ -156,7 +158,8 @@ static grn_status choose_kind(const options *values, const figure_kind **kind, g
     for (*kind = kinds; *kind < end && strcasecmp((*kind)->name, values->operands[0]) != 0;)
         ++*kind;
     if (*kind == end)
-        return GRN_FAIL(err, GRN_ERR_USAGE, "plot draws pr, roc, network or trace, not '%s'",
+        return GRN_FAIL(err, GRN_ERR_USAGE,
+                        "plot draws pr, roc, network, activity or trace, not '%s'",
                         values->operands[0]);
     for (size_t i = 0; i < sizeof OWN_OPTIONS / sizeof *OWN_OPTIONS; i++) {
         const char *name = OWN_OPTIONS[i];
@@ -215,11 +218,12 @@ cleanup:
 const command command_plot = {
     .id = PLOT,
     .name = "plot",
-    .summary = "draw curves, a network or the sampler's traces",
-    .usage = "pr|roc|network|trace RESULT... [options] -o OUT",
+    .summary = "draw curves, a network, activities or the sampler's traces",
+    .usage = "pr|roc|network|activity|trace RESULT... [options] -o OUT",
     .about = "Writes one figure as SVG, PNG or PDF, by the extension of OUT. pr and roc overlay "
              "several networks and need --truth. network draws up to 100 of the best edges unless "
-             "told. trace shows the chains of a result of sample.",
+             "told. activity is a heat map of a result of activity --by. trace shows the chains of "
+             "a result of sample.",
     .examples = "grapnel plot pr clr.h5 aracne.h5 --truth sim/truth.tsv -o pr.pdf\n"
                 "grapnel plot network clr.h5 --around TP53 -o tp53.png\n"
                 "grapnel plot trace posterior.h5 -o trace.svg",

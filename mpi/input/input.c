@@ -42,7 +42,7 @@ static void describe(job *run, const char *path, const grn_dataset *dataset,
 
 static grn_status check_shape(const job *run, const grn_expression *data, grn_error *err)
 {
-    if (run->options.command == PREPARE)
+    if (run->options.command & (PREPARE | ACTIVITY))
         return GRN_OK;
     if (data->n_samples < FEWEST_SAMPLES)
         return GRN_FAIL(err, GRN_ERR_INPUT, "too few samples: %zu, and a network needs at least %d",
@@ -74,13 +74,16 @@ static grn_transform choose_transform(job *run, grn_dataset *dataset, const grn_
     grn_transform transform = (grn_transform)run->options.transform;
     grn_scale scale = dataset->scale;
     bool is_automatic = transform == GRN_TRANSFORM_AUTO;
+    bool is_per_sample = run->options.command == ACTIVITY;
     if (is_automatic)
-        transform = grn_transform_for(scale, data->n_genes);
+        transform = is_per_sample ? grn_transform_per_sample(scale, survey, data->n_genes)
+                                  : grn_transform_for(scale, data->n_genes);
     grn_note(&run->notes, "transform: %s%s%s%s", grn_transform_name(transform),
              transform == GRN_TRANSFORM_LOG && survey->low < 0 ? " (asinh)" : "",
              is_automatic ? ", taking the values as " : "",
              is_automatic ? grn_scale_name(scale) : "");
-    if (is_automatic && transform != GRN_TRANSFORM_DEPTH && scale == GRN_SCALE_COUNTS)
+    if (is_automatic && !is_per_sample && transform != GRN_TRANSFORM_DEPTH &&
+        scale == GRN_SCALE_COUNTS)
         grn_warn(&run->notes,
                  "depth cannot be told from biology in %zu genes, and was not corrected; give all "
                  "genes and choose these with --genes",
@@ -126,12 +129,14 @@ static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
     }
     if (asked->exclude)
         GRN_OR_CLEANUP(grn_exclude_genes(data, asked->exclude, keep, &run->notes, err));
-    grn_frame_free(&data->gene_table);
+    if (asked->command != ACTIVITY) /* Its network may know the genes by their other names. */
+        grn_frame_free(&data->gene_table);
     GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &data->genes_read, err));
     GRN_OR_CLEANUP(mark_detected(run, data, keep, err));
     grn_transforming how =
         grn_transforming_for(dataset->scale, (grn_transform)asked->transform, n_read);
-    how.screens_samples &= !asked->keep_samples;
+    how.transform = *transform;
+    how.screens_samples &= !asked->keep_samples && asked->command != ACTIVITY;
     how.covariates = asked->covariates;
     GRN_OR_CLEANUP(grn_transform_apply(data, survey, &how, keep, &run->notes, err));
     if (asked->given.top_variable)
@@ -208,6 +213,18 @@ static grn_status share_cells(job *run, const findings *found, input *in, grn_er
     return GRN_OK;
 }
 
+/* Threads read rank 0's own cells. The empty block makes it wait for them before it frees those. */
+static grn_status lend_cells(job *run, input *in, grn_error *err)
+{
+    grn_expression lender = in->data;
+    team_broadcast(&run->team, &lender, sizeof lender, 0);
+    in->data.values = lender.values;
+    in->data.row_start = lender.row_start;
+    in->data.sample_of = lender.sample_of;
+    in->is_shared = !job_is_root(run);
+    return shared_alloc(&run->team, 0, "the data", &in->block, err);
+}
+
 static grn_status share_column(const team *ranks, grn_column *column, grn_error *err)
 {
     size_t sizes[] = {column->level_of ? column->count : 0, column->numbers ? column->count : 0};
@@ -262,7 +279,9 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
                       in->data.design ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
         team_broadcast(&run->team, in->data.design, found.design_bytes, 0);
     }
-    return run->team.size > 1 ? share_cells(run, &found, in, err) : GRN_OK;
+    if (run->team.size == 1)
+        return GRN_OK;
+    return run->team.is_one_process ? lend_cells(run, in, err) : share_cells(run, &found, in, err);
 }
 
 grn_status input_problem(job *run, const char *path, input *in, grn_problem *problem,
@@ -285,8 +304,8 @@ void input_free(input *in)
         in->data.row_start = NULL;
         in->data.sample_of = NULL;
     }
-    grn_expression_free(&in->data);
     shared_free(&in->block);
+    grn_expression_free(&in->data);
     grn_pool_free(&in->pool);
     *in = (input){0};
 }

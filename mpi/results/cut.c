@@ -1,11 +1,9 @@
 #include "results/cut.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "core/format.h"
-#include "expression/match.h"
+#include "expression/named.h"
 #include "results/readers.h"
 
 /* `layer` names a column of a list, or a matrix of a stored result. */
@@ -40,34 +38,15 @@ grn_status cut_open(job *run, const char *path, network_role role, network *net,
     return adopt_regulators(run, net, err);
 }
 
-/* A name may itself hold a comma, so the whole text is tried first. */
-static grn_status mark_named(const network *net, const char *names, bool *is_named, grn_error *err)
-{
-    grn_matcher matcher = {0};
-    grn_status status = grn_matcher_init(&matcher, &net->genes, NULL, err);
-    const char *gaps = status == GRN_OK && grn_matcher_knows(&matcher, names) ? "" : ",";
-    for (size_t length; status == GRN_OK && *(names += strspn(names, ", ")); names += length) {
-        char name[256];
-        length = strcspn(names, gaps);
-        snprintf(name, sizeof name, "%.*s", (int)length, names);
-        size_t gene = grn_matcher_find(&matcher, name);
-        if (gene != GRN_NOT_FOUND)
-            is_named[gene] = true;
-        else
-            status =
-                GRN_FAIL(err, GRN_ERR_INPUT, "%s has no gene '%s'; its genes are %s", net->path,
-                         name, grn_names_examples(&net->genes, NULL, net->genes.count).text);
-    }
-    grn_matcher_free(&matcher);
-    return status;
-}
-
 grn_status cut_named_genes(network *net, const char *names, const bool **is_named, grn_error *err)
 {
     bool *marks = names ? GRN_NEW(&net->pool, bool, net->genes.count) : NULL;
     *is_named = marks;
     GRN_OR_RETURN(grn_pool_status(&net->pool, err));
-    return names ? mark_named(net, names, marks, err) : GRN_OK;
+    grn_status status = names ? grn_mark_named(&net->genes, names, marks, err) : GRN_OK;
+    if (status != GRN_OK)
+        grn_error_prefix(err, "%s", net->path);
+    return status;
 }
 
 grn_status cut_selection(job *run, network *net, size_t usual_top, grn_selection *selection,
@@ -75,23 +54,8 @@ grn_status cut_selection(job *run, network *net, size_t usual_top, grn_selection
 {
     const options *values = &run->options;
     *selection = selection_of(values, usual_top);
-    selection->per_regulator = (size_t)values->per_regulator;
     selection->min_targets = (size_t)values->min_targets;
     return cut_named_genes(net, values->export_around, &selection->touching, err);
-}
-
-void cut_to_regulons(job *run, const network *net, grn_selection *selection)
-{
-    const options *values = &run->options;
-    if (!net->is_own || values->given.top || values->given.min_score || values->given.per_target ||
-        values->given.per_regulator || values->given.max_q || values->given.min_support)
-        return;
-    selection->per_target = GRN_USUAL_PER_TARGET;
-    job_record_count(run, "per_target", GRN_USUAL_PER_TARGET);
-    grn_note(&run->notes,
-             "%s: keeping each target's best %d regulators; --per-target changes that, and takes "
-             "'all'",
-             net->path, GRN_USUAL_PER_TARGET);
 }
 
 grn_status cut_check_regulons(job *run, const network *net, const grn_subnetwork *part,

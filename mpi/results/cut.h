@@ -16,9 +16,6 @@ grn_status cut_named_genes(network *net, const char *names, const bool **is_name
 grn_status cut_selection(job *run, network *net, size_t usual_top, grn_selection *selection,
                          grn_error *err);
 
-/* For tools that take every listed target at face value. If no option cuts the network and grapnel
- * inferred it, keeps each target's best few regulators, and says so. */
-void cut_to_regulons(job *run, const network *net, grn_selection *selection);
 /* Warns of regulons that no tool could make sense of. */
 grn_status cut_check_regulons(job *run, const network *net, const grn_subnetwork *part,
                               grn_error *err);

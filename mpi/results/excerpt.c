@@ -1,20 +1,6 @@
 #include "results/excerpt.h"
 
-#include <float.h>
-#include <math.h>
-
 #include "input/input.h"
-
-grn_selection selection_of(const options *values, size_t usual_top)
-{
-    grn_selection selection = grn_select_all();
-    if (!values->given.top || values->top != OPTION_KEYWORD)
-        selection.top = values->given.top ? (size_t)values->top : usual_top;
-    if (values->given.min_score)
-        selection.min_score = (float)fmax(-FLT_MAX, fmin(FLT_MAX, values->min_score));
-    selection.per_target = values->per_target == OPTION_KEYWORD ? 0 : (size_t)values->per_target;
-    return selection;
-}
 
 grn_status adopt_regulators(job *run, network *net, grn_error *err)
 {

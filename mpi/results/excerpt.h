@@ -13,9 +13,6 @@ typedef struct {
     grn_ranking ranking;
 } excerpt;
 
-/* --min-score and --per-target, and --top or else `usual_top`. */
-grn_selection selection_of(const options *values, size_t usual_top);
-
 /* Gives the network the job's --regulators, if there are any, in place of its own. */
 grn_status adopt_regulators(job *run, network *net, grn_error *err);
 

@@ -96,7 +96,7 @@ network_reading network_reading_of(const job *run, network_role role)
     return (network_reading){.role = role,
                              .columns = values->columns,
                              .option = "columns",
-                             .spares_own = values->n_operands > (values->command == PLOT ? 2U : 1U),
+                             .spares_own = values->n_operands > 1,
                              .notes = &run->notes};
 }
 

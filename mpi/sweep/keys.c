@@ -9,11 +9,17 @@
 #include "core/spelling.h"
 #include "job/record.h"
 
-const sweep_command sweep_commands[] = {{&command_infer, ".h5"},    {&command_sample, ".h5"},
-                                        {&command_mim, ".h5"},      {&command_prepare, ".h5"},
-                                        {&command_simulate, ""},    {&command_validate, ".tsv"},
-                                        {&command_export, ".txt"},  {&command_plot, ".svg"},
-                                        {&command_report, ".html"}, {NULL, NULL}};
+const sweep_command sweep_commands[] = {{&command_infer, ".h5"},
+                                        {&command_sample, ".h5"},
+                                        {&command_mim, ".h5"},
+                                        {&command_prepare, ".h5"},
+                                        {&command_simulate, ""},
+                                        {&command_validate, ".tsv"},
+                                        {&command_export, ".txt"},
+                                        {&command_plot, ".svg"},
+                                        {&command_report, ".html"},
+                                        {&command_activity, ".h5"},
+                                        {NULL, NULL}};
 
 const sweep_command *sweep_command_named(const char *name)
 {

@@ -1,5 +1,6 @@
 #include "export/select.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/pool.h"
@@ -21,6 +22,33 @@ typedef struct {
 grn_selection grn_select_all(void)
 {
     return (grn_selection){.top = SIZE_MAX, .min_score = -INFINITY, .around = GRN_NOT_FOUND};
+}
+
+grn_selection selection_of(const options *values, size_t usual_top)
+{
+    grn_selection selection = grn_select_all();
+    if (!values->given.top || values->top != OPTION_KEYWORD)
+        selection.top = values->given.top ? (size_t)values->top : usual_top;
+    if (values->given.min_score)
+        selection.min_score = (float)fmax(-FLT_MAX, fmin(FLT_MAX, values->min_score));
+    selection.per_target = values->per_target == OPTION_KEYWORD ? 0 : (size_t)values->per_target;
+    selection.per_regulator = (size_t)values->per_regulator;
+    return selection;
+}
+
+bool select_regulons(job *run, const char *name, grn_selection *selection)
+{
+    const options *values = &run->options;
+    if (values->given.top || values->given.min_score || values->given.per_target ||
+        values->given.per_regulator || values->given.max_q || values->given.min_support)
+        return false;
+    selection->per_target = GRN_USUAL_PER_TARGET;
+    job_record_count(run, "per_target", GRN_USUAL_PER_TARGET);
+    grn_note(&run->notes,
+             "%s: keeping each target's best %d regulators; --per-target changes that, and takes "
+             "'all'",
+             name, GRN_USUAL_PER_TARGET);
+    return true;
 }
 
 static void offer_to_gene(selector *pick, uint32_t gene, grn_edge edge)

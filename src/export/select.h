@@ -4,6 +4,7 @@
 
 #include "export/export.h"
 #include "links/links.h"
+#include "run/job.h"
 
 typedef struct {
     size_t top;           /* SIZE_MAX for all. */
@@ -22,6 +23,11 @@ enum { GRN_USUAL_PER_TARGET = 3, GRN_USUAL_MIN_TARGETS = 5 };
 
 /* Every edge; change what differs. */
 grn_selection grn_select_all(void);
+/* --min-score, --per-target and --per-regulator, and --top or else `usual_top`. */
+grn_selection selection_of(const options *values, size_t usual_top);
+/* For an inferred network, on its way to a tool that takes every target at face value. Unless an
+ * option cuts it, keeps each target's best few regulators, says so, and returns true. */
+bool select_regulons(job *run, const char *name, grn_selection *selection);
 
 /* Fills a zeroed ranking, sorted, and then sets net->edges and net->count from it. An edge is
  * tagged GRN_ORIENTED if the network is directed and its link is not undecided, or if just one of

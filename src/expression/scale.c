@@ -115,6 +115,14 @@ grn_transform grn_transform_for(grn_scale scale, size_t n_genes)
     }
 }
 
+grn_transform grn_transform_per_sample(grn_scale scale, const grn_survey *survey, size_t n_genes)
+{
+    grn_transform usual = grn_transform_for(scale, n_genes);
+    if (!survey->is_whole && survey->high <= 30)
+        return GRN_TRANSFORM_NONE;
+    return usual == GRN_TRANSFORM_DEPTH ? GRN_TRANSFORM_LOG : usual;
+}
+
 grn_transforming grn_transforming_for(grn_scale scale, grn_transform asked, size_t n_genes)
 {
     bool is_raw =

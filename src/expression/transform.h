@@ -41,6 +41,8 @@ typedef enum {
 grn_scale grn_scale_of(const grn_expression *data, const grn_survey *survey);
 const char *grn_scale_name(grn_scale scale);
 grn_transform grn_transform_for(grn_scale scale, size_t n_genes);
+/* For a job that sets a sample's genes against each other: logarithms stay as they are. */
+grn_transform grn_transform_per_sample(grn_scale scale, const grn_survey *survey, size_t n_genes);
 const char *grn_transform_name(grn_transform transform);
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/pool.h"
+#include "core/sizes.h"
 #include "core/sort.h"
 #include "expression/builder.h"
 #include "expression/pages.h"
@@ -22,7 +23,7 @@ static grn_status transpose_dense(const grn_expression *data, grn_expression *fr
     return GRN_OK;
 }
 
-/* Leaves row_start[gene + 1] at the gene's start, from where `place` moves it to the end. */
+/* Leaves row_start[gene + 1] at the gene's start, from where place_piece moves it to the end. */
 static grn_status lay_out_rows(grn_expression *fresh, const uint32_t *gene_of, size_t count,
                                grn_error *err)
 {
@@ -37,23 +38,76 @@ static grn_status lay_out_rows(grn_expression *fresh, const uint32_t *gene_of, s
     return GRN_OK;
 }
 
-static inline void place(const grn_expression *fresh, size_t gene, size_t sample, double value)
+typedef struct {
+    double value;
+    uint32_t gene, sample;
+} entry;
+
+/* Entries go to their places a piece at a time, and in a piece, one band of genes after another.
+ * Writing to every gene's row at once would miss the caches each time. */
+enum { PIECE = 1 << 20, BANDS = 128 };
+
+typedef struct {
+    entry *banded;
+    size_t next[BANDS + 1];
+    int shift; /* From a gene to its band. */
+} placer;
+
+static grn_status begin_placing(placer *work, size_t n_genes, size_t count, grn_pool *pool,
+                                grn_error *err)
 {
-    size_t at = fresh->row_start[gene + 1]++;
-    fresh->values[at] = value;
-    fresh->sample_of[at] = (uint32_t)sample;
+    *work = (placer){.banded = GRN_NEW(pool, entry, size_min(count, PIECE))};
+    while (n_genes >> work->shift >= BANDS)
+        work->shift++;
+    return grn_pool_status(pool, err);
+}
+
+static void begin_piece(placer *work, const uint32_t *gene_of, size_t count)
+{
+    memset(work->next, 0, sizeof work->next);
+    for (size_t i = 0; i < count; i++)
+        work->next[(gene_of[i] >> work->shift) + 1]++;
+    for (size_t band = 0; band < BANDS; band++)
+        work->next[band + 1] += work->next[band];
+}
+
+static inline void take(placer *work, entry cell)
+{
+    work->banded[work->next[cell.gene >> work->shift]++] = cell;
+}
+
+static void place_piece(const placer *work, const grn_expression *fresh)
+{
+    for (const entry *cell = work->banded; cell < work->banded + work->next[BANDS]; cell++) {
+        size_t at = fresh->row_start[cell->gene + 1]++;
+        fresh->values[at] = cell->value;
+        fresh->sample_of[at] = cell->sample;
+    }
 }
 
 static grn_status transpose_sparse(const grn_expression *data, grn_expression *fresh,
                                    grn_error *err)
 {
-    GRN_OR_RETURN(lay_out_rows(fresh, data->sample_of, grn_expression_stored(data), err));
-    for (size_t row = 0; row < data->n_genes; row++) {
-        for (size_t i = data->row_start[row]; i < data->row_start[row + 1]; i++)
-            place(fresh, data->sample_of[i], row, data->values[i]);
-        grn_give_back_cells(data, data->row_start[row], data->row_start[row + 1]);
+    grn_status status;
+    grn_pool pool = {0};
+    placer work;
+    size_t count = grn_expression_stored(data);
+    GRN_OR_CLEANUP(lay_out_rows(fresh, data->sample_of, count, err));
+    GRN_OR_CLEANUP(begin_placing(&work, fresh->n_genes, count, &pool, err));
+    for (size_t start = 0, row = 0; start < count; start += PIECE) {
+        size_t end = size_min(start + PIECE, count);
+        begin_piece(&work, data->sample_of + start, end - start);
+        for (size_t i = start; i < end; i++) {
+            while (data->row_start[row + 1] <= i)
+                row++;
+            take(&work, (entry){data->values[i], data->sample_of[i], (uint32_t)row});
+        }
+        grn_give_back_cells(data, start, end);
+        place_piece(&work, fresh);
     }
-    return GRN_OK;
+cleanup:
+    grn_pool_free(&pool);
+    return status;
 }
 
 void grn_expression_swap_names(grn_expression *data)
@@ -80,20 +134,25 @@ grn_status grn_expression_transpose(grn_expression *data, grn_error *err)
 grn_status grn_expression_group(grn_expression *data, uint32_t *gene_of, size_t count,
                                 grn_error *err)
 {
-    enum { PIECE = 1 << 16 };
     grn_status status;
+    grn_pool pool = {0};
+    placer work;
     grn_expression fresh = {.n_genes = data->n_genes, .n_samples = data->n_samples};
     GRN_OR_CLEANUP(lay_out_rows(&fresh, gene_of, count, err));
-    for (size_t start = 0, end; start < count; start = end) {
-        end = start + PIECE < count ? start + PIECE : count;
+    GRN_OR_CLEANUP(begin_placing(&work, fresh.n_genes, count, &pool, err));
+    for (size_t start = 0; start < count; start += PIECE) {
+        size_t end = size_min(start + PIECE, count);
+        begin_piece(&work, gene_of + start, end - start);
         for (size_t i = start; i < end; i++)
-            place(&fresh, gene_of[i], data->sample_of[i], data->values[i]);
+            take(&work, (entry){data->values[i], gene_of[i], data->sample_of[i]});
         grn_give_back_cells(data, start, end);
         grn_give_back(gene_of, sizeof *gene_of, start, end);
+        place_piece(&work, &fresh);
     }
     grn_replace_cells(data, &fresh);
 cleanup:
     grn_expression_free(&fresh);
+    grn_pool_free(&pool);
     return status;
 }
 

@@ -120,6 +120,12 @@ void grn_draw_upright_text(grn_figure *figure, grn_point centre, const char *tex
     add_text(figure, (grn_point){centre.x + HALF_CAPITAL, centre.y}, 0.5, true, text);
 }
 
+void grn_draw_hanging_text(grn_figure *figure, grn_point top, const char *text)
+{
+    add_text(figure, (grn_point){top.x + HALF_CAPITAL, top.y}, 1, true, text);
+    grn_draw_reach(figure, (grn_point){top.x + HALF_CAPITAL, top.y + grn_text_width(text)});
+}
+
 static double width_in_ems(unsigned char byte)
 {
     if (byte >= 0x80)

@@ -33,6 +33,8 @@ void grn_draw_box(grn_figure *figure, grn_point from, grn_point to, double radiu
 /* Centred on `at` across its height. Returns its width. */
 double grn_draw_text(grn_figure *figure, grn_point at, double anchor, const char *text);
 void grn_draw_upright_text(grn_figure *figure, grn_point centre, const char *text);
+/* Reads upwards, and ends at `top`. */
+void grn_draw_hanging_text(grn_figure *figure, grn_point top, const char *text);
 /* Makes the figure reach at least this far, plus a margin. */
 void grn_draw_reach(grn_figure *figure, grn_point corner);
 

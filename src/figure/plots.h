@@ -32,6 +32,17 @@ typedef struct {
  * may be NULL. */
 void grn_plot_chains(grn_figure *figure, const char *heading, const grn_chain_record *record);
 
+/* How each regulator's activity in each group differs from the rest. Everything is borrowed. */
+typedef struct {
+    const grn_names *regulators, *groups;
+    const double *effects, *q_values; /* [regulator][group]; NaN where there is none. */
+    const char *statistic;            /* May be NULL. */
+} grn_markers;
+
+/* A heat map of up to `most` regulators. */
+grn_status grn_plot_markers(grn_figure *figure, const grn_markers *table, size_t most,
+                            grn_error *err);
+
 /* Boxes to be placed without overlap, so that joined ones lie close. */
 typedef struct {
     size_t n_boxes, n_joins;

@@ -22,7 +22,10 @@ typedef enum {
     RUN = 1 << 9,
     INFO = 1 << 10,
     QUERY = 1 << 11,
-    ANY_COMMAND = (1 << 12) - 1
+    ACTIVITY = 1 << 12,
+    ANY_COMMAND = (1 << 13) - 1,
+    /* The commands that read and prepare expression data. */
+    WITH_DATA = PREPARE | MIM | INFER | SAMPLE | ACTIVITY
 } command_id;
 
 typedef enum {

@@ -17,8 +17,8 @@ static command_id command_named(const char *name)
     static const struct {
         const char *name;
         command_id id;
-    } jobs[] = {
-        {"prepare", PREPARE}, {"mim", MIM}, {"infer", INFER}, {"sample", SAMPLE}, {"query", QUERY}};
+    } jobs[] = {{"prepare", PREPARE}, {"mim", MIM},     {"infer", INFER},
+                {"sample", SAMPLE},   {"query", QUERY}, {"activity", ACTIVITY}};
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(jobs[i].name, name) == 0)
             return jobs[i].id;
