@@ -13,6 +13,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "job/record.h"
+
 enum { NAME_ROOM = 96 };
 static const char manifest_name[] = "manifest", first_attempt[] = "first_attempt";
 static atomic_bool stop_requested;
@@ -137,9 +139,21 @@ static const char *entry_or_unset(const cJSON *manifest, const char *key)
     return text ? text : "unset";
 }
 
+/* An option that is newer than the checkpoint changes nothing unless it is given. */
+static void drop_newer_options(const job *run, const cJSON *stored, cJSON *wanted)
+{
+    for (const option *row = option_table; row < option_table + option_count; row++) {
+        option_word key = option_key(row);
+        if (row->commands & run->options.command && !option_given(&run->options, row) &&
+            !cJSON_GetObjectItemCaseSensitive(stored, key.text))
+            cJSON_DeleteItemFromObjectCaseSensitive(wanted, key.text);
+    }
+}
+
 static grn_status compare_jobs(const job *run, const char *stored_text, grn_error *err)
 {
     cJSON *stored = cJSON_Parse(stored_text), *wanted = cJSON_Parse(host_of(run)->manifest);
+    drop_newer_options(run, stored, wanted);
     const char *key = first_difference(wanted, stored);
     key = key ? key : first_difference(stored, wanted);
     if (key && strcmp(key, "checkpoint_format") == 0)
@@ -218,6 +232,22 @@ static void name_folder(grn_store *state, const team *ranks, const char *output_
         snprintf(state->folder, sizeof state->folder, "%s.checkpoint", output_path);
 }
 
+/* Damage is left for begin to report. */
+static bool lacks(job *run, const char *key)
+{
+    grn_pool pool = {0};
+    void *text;
+    size_t bytes;
+    grn_error unused;
+    name_folder(run->store, &run->team, run->options.output);
+    bool is_there = read_whole(run, manifest_name, &pool, &text, &bytes, &unused) == GRN_OK && text;
+    cJSON *stored = is_there ? cJSON_Parse(text) : NULL;
+    bool is_lacking = stored && !cJSON_GetObjectItemCaseSensitive(stored, key);
+    cJSON_Delete(stored);
+    grn_pool_free(&pool);
+    return is_lacking;
+}
+
 static grn_status begin(job *run, uint64_t inputs, grn_error *err)
 {
     job_host *host = host_of(run);
@@ -287,6 +317,7 @@ static grn_status load_snapshot(job *run, const char *name, grn_pool *pool, void
 }
 
 const store_ops checkpoint_files = {begin,
+                                    lacks,
                                     save_snapshot,
                                     load_snapshot,
                                     journal_files_scan,

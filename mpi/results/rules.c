@@ -102,12 +102,12 @@ cleanup:
     return status;
 }
 
-static grn_status read_files(job *run, const grn_names *names, rule_list *rules, grn_error *err)
+static grn_status read_files(job *run, const grn_expression *data, rule_list *rules, grn_error *err)
 {
     grn_status status;
     grn_matcher genes = {0};
     const options *given = &run->options;
-    GRN_OR_CLEANUP(grn_matcher_init(&genes, names, NULL, err));
+    GRN_OR_CLEANUP(grn_matcher_init(&genes, &data->genes, &data->genes_read, err));
     GRN_OR_CLEANUP(read_file(run, &genes, given->require, GRN_RULE_REQUIRE, rules, err));
     GRN_OR_CLEANUP(read_file(run, &genes, given->forbid, GRN_RULE_FORBID, rules, err));
     GRN_OR_CLEANUP(read_file(run, &genes, given->edge_prior, GRN_RULE_WEIGH, rules, err));
@@ -118,8 +118,7 @@ cleanup:
 
 grn_status rules_read(job *run, rule_list *rules, grn_problem *problem, grn_error *err)
 {
-    JOB_OR_RETURN(run,
-                  job_is_root(run) ? read_files(run, &problem->data->genes, rules, err) : GRN_OK);
+    JOB_OR_RETURN(run, job_is_root(run) ? read_files(run, problem->data, rules, err) : GRN_OK);
     team_broadcast(&run->team, &rules->count, sizeof rules->count, 0);
     JOB_OR_RETURN(
         run, grn_reserve(&rules->items, &rules->capacity, rules->count, sizeof(grn_rule), err));

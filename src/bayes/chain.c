@@ -64,13 +64,15 @@ grn_status grn_sampler_make(grn_sampler **sampler, const grn_sampler_plan *plan,
     GRN_OR_RETURN(grn_pool_status(pool, err));
     *made = (grn_sampler){
         .plan = *plan,
-        .space = table->space,
+        .space = plan->space ? plan->space : table->space,
         .table = table,
         .cold = cold,
         .kernel = KERNEL_PICK(grn_bayes, plan->isa),
         .search = {SLACK, GRN_NEW(pool, grn_memo_entry, 1 << GRN_MEMO_BITS), GRN_WIDE_ZERO},
         .start = GRN_NEW(pool, uint32_t, GRN_MEAN_ATTENTION * table->space->n),
         .attention = GRN_NEW(pool, uint32_t, table->space->n)};
+    if (plan->space && plan->data->n_missing == 0)
+        made->moments = grn_moments_make(plan->data, plan->isa, pool);
     GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t v = 0; v < table->space->n; v++)
         made->attention[v] = GRN_MEAN_ATTENTION;
@@ -101,22 +103,35 @@ void grn_draw_dispersed(const grn_sampler *sampler, grn_random *random, uint32_t
     }
 }
 
+static bool is_only_guided(const grn_chain *chain)
+{
+    return chain->guide != chain->score;
+}
+
 double grn_chain_score_of(grn_chain *chain, size_t child, grn_set parents)
 {
-    if (!chain->filling)
-        return grn_table_score(chain->sampler->table, child, parents);
-    double log_prior = grn_space_log_prior(chain->sampler->space, child, parents);
-    return log_prior == -INFINITY
-               ? log_prior
-               : log_prior + chain->filling->score(chain->filling, child, parents);
+    const grn_sampler *sampler = chain->sampler;
+    if (!is_only_guided(chain))
+        return grn_table_score(sampler->table, child, parents);
+    double log_prior = grn_space_log_prior(sampler->space, child, parents);
+    if (log_prior == -INFINITY)
+        return log_prior;
+    return log_prior + (chain->filling ? chain->filling->score(chain->filling, child, parents)
+                                       : grn_moments_score(&sampler->moments, child, parents));
+}
+
+void grn_chain_take_family(grn_chain *chain, size_t child, grn_family family)
+{
+    grn_dag_set_parents(&chain->dag, child, family.set);
+    chain->score[child] = family.score;
+    if (is_only_guided(chain))
+        chain->guide[child] = grn_table_score(chain->sampler->table, child, family.set);
 }
 
 void grn_chain_set_family(grn_chain *chain, size_t child, grn_set parents)
 {
-    grn_dag_set_parents(&chain->dag, child, parents);
-    chain->score[child] = grn_chain_score_of(chain, child, parents);
-    if (chain->filling)
-        chain->guide[child] = grn_table_score(chain->sampler->table, child, parents);
+    grn_chain_take_family(chain, child,
+                          (grn_family){parents, grn_chain_score_of(chain, child, parents)});
 }
 
 static grn_status start_chain(grn_chain *chain, grn_pool *pool, grn_error *err)
@@ -129,6 +144,8 @@ static grn_status start_chain(grn_chain *chain, grn_pool *pool, grn_error *err)
     if (sampler->plan.mix[GRN_MOVE_POPULATION] > 0)
         GRN_OR_RETURN(grn_population_make(chain, chain->position, pool, err));
     grn_draw_dispersed(sampler, &chain->random, chain->position, start);
+    if (chain->orders)
+        grn_start_from_orders(chain, start);
     for (size_t child = 0; child < n; child++)
         grn_chain_set_family(chain, child, start[child]);
     return GRN_OK;
@@ -150,10 +167,13 @@ grn_status grn_chain_make(grn_chain **chain, const grn_sampler *sampler, uint64_
     made->guide = made->score = GRN_NEW(pool, double, n);
     if (plan->mix[GRN_MOVE_ORDER] > 0)
         made->order_work = grn_order_work_make(n, pool);
-    if (plan->data && plan->data->n_missing > 0) {
+    if (plan->orders)
+        made->orders = GRN_NEW(pool, grn_order_ladder, 1);
+    bool has_missing = plan->data && plan->data->n_missing > 0;
+    if (plan->space || has_missing)
         made->guide = GRN_NEW(pool, double, n);
+    if (has_missing)
         GRN_OR_RETURN(grn_filling_make(&made->filling, sampler, pool, err));
-    }
     return start_chain(made, pool, err);
 }
 
@@ -193,16 +213,10 @@ bool grn_chain_settle(grn_chain *chain, grn_proposal *proposal)
         changes |= chain->dag.parents[cut->node[i]] ^ proposal->family[i].set;
     if (!changes || !(proposal->ratio > proposal->bar) ||
         (proposal->may_be_cyclic && !grn_proposal_is_acyclic(chain, proposal)) ||
-        (chain->filling && !proposal->is_direct && !passes_own_scores(chain, proposal)))
+        (is_only_guided(chain) && !proposal->is_direct && !passes_own_scores(chain, proposal)))
         return false;
-    for (size_t i = 0; i < cut->count; i++) {
-        size_t child = cut->node[i];
-        grn_dag_set_parents(&chain->dag, child, proposal->family[i].set);
-        chain->score[child] = proposal->family[i].score;
-        if (chain->filling)
-            chain->guide[child] =
-                grn_table_score(chain->sampler->table, child, proposal->family[i].set);
-    }
+    for (size_t i = 0; i < cut->count; i++)
+        grn_chain_take_family(chain, cut->node[i], proposal->family[i]);
     return true;
 }
 
@@ -223,6 +237,8 @@ void grn_chain_iterate(grn_chain *chain, const grn_heat *heat, grn_move_counts *
         grn_population_rotate(chain);
     if (chain->filling)
         grn_filling_sweep(chain->filling, chain, counts);
+    if (chain->orders)
+        grn_swap_with_orders(chain, counts);
     for (size_t i = 0; i < chain->sampler->plan.moves_per_iteration; i++) {
         grn_proposal proposal;
         grn_move move = pick_move(chain);
@@ -233,6 +249,11 @@ void grn_chain_iterate(grn_chain *chain, const grn_heat *heat, grn_move_counts *
             grn_propose(chain, move, grn_random_uniform(&chain->random), &proposal) &&
             grn_chain_settle(chain, &proposal);
     }
+}
+
+grn_order_ladder *grn_chain_orders(const grn_chain *chain)
+{
+    return chain->orders;
 }
 
 void grn_chain_freeze(grn_chain *chain)
@@ -258,11 +279,14 @@ void grn_chain_visit_state(grn_chain *chain, grn_state_visitor visitor)
                       (chain->sampler->plan.population - 1) * n * sizeof *chain->others);
         visitor.visit(visitor.state, chain->holders, n * space->width * sizeof *chain->holders);
     }
-    if (chain->filling) {
+    if (chain->orders)
+        visitor.visit(visitor.state, chain->orders, sizeof *chain->orders);
+    if (is_only_guided(chain)) {
         visitor.visit(visitor.state, &chain->is_frozen, sizeof chain->is_frozen);
         visitor.visit(visitor.state, chain->guide, n * sizeof *chain->guide);
-        grn_filling_visit_state(chain->filling, visitor);
     }
+    if (chain->filling)
+        grn_filling_visit_state(chain->filling, visitor);
 }
 
 const grn_set *grn_chain_parents(const grn_chain *chain)

@@ -2,6 +2,7 @@
 #ifndef BAYES_CHAIN_H
 #define BAYES_CHAIN_H
 
+#include "bayes/orders.h"
 #include "bayes/table.h"
 
 typedef enum {
@@ -47,6 +48,11 @@ typedef struct {
     /* With missing cells, half of the moves draw by this hotter heat, if it is not NULL. A table
      * underrates the networks that its fillings did not come from. */
     const grn_heat *flat;
+    /* If not NULL, the networks to sample, which may have more parents than the table's. The table
+     * then only guides proposals. For continuous data of at most 64 variables, or missing cells. */
+    const grn_space *space;
+    /* If not NULL, each chain is the cold rung of a ladder of orders. It needs `space`. */
+    const grn_order_guide *orders;
     uint64_t seed;
     grn_isa isa;
 } grn_sampler_plan;
@@ -69,6 +75,9 @@ void grn_sampler_focus(grn_sampler *sampler, const double *variance);
 
 /* Makes one iteration's moves, and adds them to `counts`. */
 void grn_chain_iterate(grn_chain *chain, const grn_heat *heat, grn_move_counts *counts);
+
+/* NULL if it has none. */
+grn_order_ladder *grn_chain_orders(const grn_chain *chain);
 
 /* Ends burn-in: the history proposal learns no more. */
 void grn_chain_freeze(grn_chain *chain);

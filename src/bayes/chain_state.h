@@ -4,6 +4,7 @@
 
 #include "bayes/chain.h"
 #include "bayes/dag.h"
+#include "bayes/moments.h"
 #include "kernels/bayes.h"
 
 enum { GRN_MEAN_ATTENTION = 16 };
@@ -15,6 +16,7 @@ struct grn_sampler {
     const grn_heat *cold;
     const grn_bayes_kernel *kernel;
     grn_search search;
+    grn_moments moments;            /* If complete data is scored without the table. */
     double move_below[GRN_N_MOVES]; /* The mix, as cumulative probabilities. */
     /* Variables that are often adjacent to v, with repeats: neighbour[first_neighbour[v]..]. */
     uint32_t *neighbour;
@@ -31,10 +33,11 @@ struct grn_chain {
     grn_random random;
     grn_dag dag;
     double *score; /* Of each variable's family. */
-    /* The same from the table, or -infinity. With complete data the two are one array. */
+    /* The same from the table, or -infinity. Where the table is all, the two are one array. */
     double *guide;
     struct grn_filling *filling; /* NULL with complete data. */
     bool is_frozen;
+    grn_order_ladder *orders;
 
     uint32_t *position; /* In the order of order MCMC. */
     /* The rest of a population: [member][variable], whose turn is next, and who has each edge. */
@@ -67,6 +70,12 @@ bool grn_propose_reversal(grn_chain *chain, grn_proposal *proposal);
 bool grn_propose_blanket(grn_chain *chain, grn_proposal *proposal);
 bool grn_propose_joint(grn_chain *chain, grn_proposal *proposal);
 
+/* For a chain with a ladder of orders. */
+bool grn_propose_parents_by_cube(grn_chain *chain, grn_proposal *proposal);
+/* Starts the ladder, and overwrites `parents` with an allowed network for its coldest order. */
+void grn_start_from_orders(grn_chain *chain, grn_set *parents);
+void grn_swap_with_orders(grn_chain *chain, grn_move_counts *counts);
+
 bool grn_propose_order(grn_chain *chain, grn_proposal *proposal);
 bool grn_propose_population(grn_chain *chain, grn_proposal *proposal);
 bool grn_propose(grn_chain *chain, grn_move move, double bar, grn_proposal *proposal);
@@ -90,6 +99,8 @@ bool grn_chain_settle(grn_chain *chain, grn_proposal *proposal);
 double grn_chain_score_of(grn_chain *chain, size_t child, grn_set parents);
 /* The caller sees to it that the network ends up acyclic. */
 void grn_chain_set_family(grn_chain *chain, size_t child, grn_set parents);
+/* The same, where its score is known. */
+void grn_chain_take_family(grn_chain *chain, size_t child, grn_family family);
 
 /* `scratch` holds 2 n. */
 grn_status grn_population_make(grn_chain *chain, uint32_t *scratch, grn_pool *pool, grn_error *err);

@@ -57,6 +57,11 @@ void grn_temperatures_guess(double *temperature, size_t n_rungs, size_t n)
         temperature[rung] = exp((double)rung * 1.5 / sqrt((double)n));
 }
 
+static double mean_chance(grn_swap_counts pair)
+{
+    return (double)pair.chance / GRN_SWAP_UNIT / (double)pair.tried;
+}
+
 void grn_temperatures_adapt(double *temperature, size_t n_rungs, const grn_swap_counts *pair,
                             double hottest)
 {
@@ -65,12 +70,32 @@ void grn_temperatures_adapt(double *temperature, size_t n_rungs, const grn_swap_
         double gap = log(temperature[rung] / below);
         below = temperature[rung];
         if (pair[rung - 1].tried > 0) {
-            double rate =
-                (double)pair[rung - 1].chance / GRN_SWAP_UNIT / (double)pair[rung - 1].tried;
+            double rate = mean_chance(pair[rung - 1]);
             double change = pow(log(WANTED_SWAP_RATE) / log(fmin(fmax(rate, 1e-3), 0.99)), 0.7);
             gap *= fmin(fmax(change, 0.4), 2);
         }
         double widest = log(hottest / temperature[rung - 1]) / (double)(n_rungs - rung);
         temperature[rung] = temperature[rung - 1] * exp(fmin(gap, widest));
     }
+}
+
+/* Refusal rates add up along a ladder, nearly whatever its rungs (Syed et al. 2022). */
+size_t grn_temperatures_respace(double *temperature, size_t n_rungs, const grn_swap_counts *pair,
+                                size_t most)
+{
+    double barrier[GRN_MAX_RUNGS] = {0}, old[GRN_MAX_RUNGS];
+    memcpy(old, temperature, n_rungs * sizeof *old);
+    for (size_t rung = 1; rung < n_rungs; rung++)
+        barrier[rung] = barrier[rung - 1] + fmax(1 - mean_chance(pair[rung - 1]), 0.01);
+    double whole = barrier[n_rungs - 1];
+    size_t gaps = (size_t)fmin(ceil(whole / (1 - WANTED_SWAP_RATE)), (double)most - 1);
+    for (size_t rung = 1, below = 0; rung < gaps; rung++) {
+        double wanted = whole * (double)rung / (double)gaps;
+        while (barrier[below + 1] < wanted)
+            below++;
+        double part = (wanted - barrier[below]) / (barrier[below + 1] - barrier[below]);
+        temperature[rung] = old[below] * pow(old[below + 1] / old[below], part);
+    }
+    temperature[gaps] = old[n_rungs - 1];
+    return gaps + 1;
 }

@@ -37,5 +37,9 @@ void grn_temperatures_guess(double *temperature, size_t n_rungs, size_t n);
 /* Widens or narrows each gap towards a useful swap rate. No temperature passes `hottest`. */
 void grn_temperatures_adapt(double *temperature, size_t n_rungs, const grn_swap_counts *pair,
                             double hottest);
+/* Keeps both ends, and puts as many rungs between them, up to `most` in all, as give every pair the
+ * same useful swap rate. Returns the new number of rungs. */
+size_t grn_temperatures_respace(double *temperature, size_t n_rungs, const grn_swap_counts *pair,
+                                size_t most);
 
 #endif

@@ -3,6 +3,8 @@
 
 bool grn_propose_parents(grn_chain *chain, grn_proposal *proposal)
 {
+    if (chain->orders)
+        return grn_propose_parents_by_cube(chain, proposal);
     grn_cut *cut = &proposal->cut;
     cut->count = 1;
     cut->node[0] = (uint32_t)grn_chain_any_variable(chain);
@@ -37,7 +39,7 @@ static bool envelop_above(const grn_chain *chain, const grn_query *query, grn_wi
  * max_parents places, which may be empty, so that the number of edges stays out of the ratio. */
 bool grn_propose_reversal(grn_chain *chain, grn_proposal *proposal)
 {
-    const grn_space *space = chain->sampler->space;
+    const grn_space *space = chain->sampler->table->space;
     size_t child = grn_chain_any_variable(chain);
     grn_set rest = chain->dag.parents[child];
     for (size_t skip = grn_random_below(&chain->random, space->max_parents); skip > 0; skip--)

@@ -110,10 +110,27 @@ static bool is_open(grn_estimate estimate)
     return fabs(estimate.probability - 0.5) < 0.45;
 }
 
-bool grn_is_settled(grn_estimate estimate, double tolerance)
+bool grn_is_settled(const grn_verdict *verdict, grn_estimate estimate)
 {
-    return estimate.error <= tolerance / GRN_ERRORS_IN_TOLERANCE && estimate.rhat <= GRN_MAX_RHAT &&
-           (!is_open(estimate) || estimate.ess >= GRN_MIN_ESS);
+    return estimate.error <= verdict->allowed_error && estimate.rhat <= GRN_MAX_RHAT &&
+           (!is_open(estimate) || estimate.ess >= verdict->needed_ess);
+}
+
+/* Errors are grouped in small steps of the tolerance. */
+static double allowed_error(const grn_tally *tally, grn_stopping_rule rule)
+{
+    enum { STEPS = 512 };
+    double risk[STEPS] = {0}, spent = 0;
+    for (size_t edge = 0; edge < tally->n_edges; edge++) {
+        double share = grn_tally_estimate(tally, edge).error / rule.tolerance;
+        if (share > 0 && share < 1)
+            risk[(size_t)(share * STEPS)] += erfc(M_SQRT1_2 / share);
+    }
+    size_t step = 0;
+    while (step < STEPS / 2 && (spent += risk[step]) <= rule.risk &&
+           erfc(M_SQRT1_2 * STEPS / (double)(step + 1)) <= rule.risk)
+        step++;
+    return rule.tolerance * (double)step / STEPS;
 }
 
 static bool is_notable(const grn_tally *tally, size_t edge, double tolerance)
@@ -139,10 +156,13 @@ static void rank_unsettled(grn_verdict *verdict, double *errors, size_t edge, do
     }
 }
 
-grn_verdict grn_tally_judge(const grn_tally *tally, double tolerance, double *variance)
+grn_verdict grn_tally_judge(const grn_tally *tally, grn_stopping_rule rule, double *variance)
 {
     memset(variance, 0, tally->space->n * sizeof *variance);
-    grn_verdict verdict = {.max_rhat = 1};
+    grn_verdict verdict = {.max_rhat = 1,
+                           .allowed_error =
+                               rule.risk > 0 ? allowed_error(tally, rule) : rule.tolerance / 4,
+                           .needed_ess = rule.risk > 0 ? 0 : GRN_MIN_ESS};
     double errors[GRN_WORST_EDGES] = {0}, notable = 0, settled = 0;
     for (size_t batch = 0; batch < tally->n_batches; batch++)
         verdict.min_ess += tally->draws[batch] * (double)tally->n_chains;
@@ -150,7 +170,7 @@ grn_verdict grn_tally_judge(const grn_tally *tally, double tolerance, double *va
         grn_estimate estimate = grn_tally_estimate(tally, edge);
         if (estimate.probability == 0)
             continue;
-        bool is_settled = grn_is_settled(estimate, tolerance);
+        bool is_settled = grn_is_settled(&verdict, estimate);
         verdict.max_error = fmax(verdict.max_error, estimate.error);
         verdict.max_rhat = fmax(verdict.max_rhat, estimate.rhat);
         verdict.min_ess = is_open(estimate) ? fmin(verdict.min_ess, estimate.ess) : verdict.min_ess;
@@ -159,7 +179,7 @@ grn_verdict grn_tally_judge(const grn_tally *tally, double tolerance, double *va
             variance[ends[i]] = fmax(variance[ends[i]], estimate.error * estimate.error);
         if (!is_settled)
             rank_unsettled(&verdict, errors, edge, estimate.error);
-        if (is_notable(tally, edge, tolerance)) {
+        if (is_notable(tally, edge, rule.tolerance)) {
             notable++;
             settled += is_settled;
         }

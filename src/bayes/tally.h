@@ -35,18 +35,24 @@ typedef struct {
 grn_estimate grn_tally_estimate(const grn_tally *tally, size_t edge);
 double grn_tally_chain_mean(const grn_tally *tally, size_t chain, size_t edge);
 
-/* An edge is settled when its error is at most tolerance / GRN_ERRORS_IN_TOLERANCE, its R-hat is
- * at most GRN_MAX_RHAT and, if its probability is between 0.05 and 0.95, it has GRN_MIN_ESS. */
-#define GRN_ERRORS_IN_TOLERANCE 4.0
+/* Each edge has a chance of being off by more than the tolerance, going by its error. Edges are
+ * settled, smallest error first, while those chances add up to no more than `risk`, and if their
+ * R-hat is at most GRN_MAX_RHAT.
+ *
+ * With a risk of 0 each edge is judged alone: its error may be a quarter of the tolerance, and it
+ * needs GRN_MIN_ESS if its probability is between 0.05 and 0.95. */
+typedef struct {
+    double tolerance, risk;
+} grn_stopping_rule;
+
 #define GRN_MAX_RHAT 1.01
 #define GRN_MIN_ESS 400.0
-
-bool grn_is_settled(grn_estimate estimate, double tolerance);
 
 enum { GRN_WORST_EDGES = 5 };
 
 typedef struct {
     double max_error, max_rhat, min_ess;
+    double allowed_error, needed_ess; /* Of a settled edge. */
     size_t n_unsettled;
     /* Among the edges that some chain gives a probability of at least the tolerance. */
     double settled_share;
@@ -54,6 +60,7 @@ typedef struct {
 } grn_verdict;
 
 /* Also leaves the largest squared error among each variable's edges in `variance`. */
-grn_verdict grn_tally_judge(const grn_tally *tally, double tolerance, double *variance);
+grn_verdict grn_tally_judge(const grn_tally *tally, grn_stopping_rule rule, double *variance);
+bool grn_is_settled(const grn_verdict *verdict, grn_estimate estimate);
 
 #endif

@@ -9,6 +9,12 @@ grn_status checkpoint_begin(job *run, uint64_t inputs, grn_error *err)
     return status;
 }
 
+bool checkpoint_lacks(job *run, const char *key)
+{
+    bool may_be = run->store && run->options.resume && run->options.output && job_is_root(run);
+    return team_max(&run->team, may_be && run->store->ops->lacks(run, key)) > 0;
+}
+
 bool checkpoint_due(const job *run)
 {
     if (!run->store)

@@ -34,6 +34,7 @@ typedef struct {
 /* The functions below say what these do. */
 typedef struct {
     grn_status (*begin)(job *run, uint64_t inputs, grn_error *err);
+    bool (*lacks)(job *run, const char *key);
     grn_status (*save)(job *run, const char *name, const void *data, size_t bytes, grn_error *err);
     grn_status (*load)(job *run, const char *name, grn_pool *pool, void **data, size_t *bytes,
                        grn_error *err);
@@ -60,6 +61,9 @@ typedef struct grn_store {
  * contents of its inputs, hashed as `inputs`. With --resume, a checkpoint of any other job is an
  * error that names the difference. */
 grn_status checkpoint_begin(job *run, uint64_t inputs, grn_error *err);
+/* Collective, before checkpoint_begin. Whether --resume will go on from a checkpoint whose record
+ * has no such key: one from a release that did not know it. */
+bool checkpoint_lacks(job *run, const char *key);
 /* Whether the timer has run out or the job is cancelled. Not collective: ranks may differ. */
 bool checkpoint_due(const job *run);
 typedef enum { CHECKPOINT_GO_ON, CHECKPOINT_SAVE, CHECKPOINT_STOP } checkpoint_wish;

@@ -86,8 +86,9 @@ static void end_stage(ensemble *chains, course_position *at)
 static bool judge(const ensemble *chains, course_outcome *outcome)
 {
     if (job_is_root(chains->run))
-        outcome->verdict =
-            grn_tally_judge(&outcome->tally, chains->settings->tolerance, outcome->variance);
+        outcome->verdict = grn_tally_judge(
+            &outcome->tally, settings_stopping_rule(chains->settings, chains->iteration),
+            outcome->variance);
     team_broadcast(&chains->run->team, &outcome->verdict, sizeof outcome->verdict, 0);
     return outcome->verdict.n_unsettled == 0;
 }
@@ -123,8 +124,7 @@ static void review_open_run(ensemble *chains, course_outcome *outcome)
     at->passes = judge(chains, outcome) ? at->passes + 1 : 0;
     outcome->converged = at->passes >= 2 || (at->is_over && at->passes == 1 && at->has_filled);
     at->is_over |= outcome->converged;
-    double excess =
-        outcome->verdict.max_error * GRN_ERRORS_IN_TOLERANCE / chains->settings->tolerance;
+    double excess = outcome->verdict.max_error / outcome->verdict.allowed_error;
     at->expected_iterations =
         fmin((double)(chains->iteration - chains->burn_in) * fmax(excess * excess, 1) * 1.3,
              (double)chains->settings->iterations);
@@ -192,7 +192,7 @@ grn_status course_run(ensemble *chains, saved_run saved, course_outcome *outcome
     job *run = chains->run;
     outcome->tally = grn_tally_make(chains->scores->table.space, chains->n_cold, &chains->pool);
     outcome->variance = GRN_NEW(&chains->pool, double, outcome->tally.space->n);
-    outcome->round_trips = GRN_NEW(&chains->pool, int64_t, chains->settings->n_replicas);
+    outcome->ladder.round_trips = GRN_NEW(&chains->pool, int64_t, chains->settings->n_replicas);
     JOB_OR_RETURN(run, grn_pool_status(&chains->pool, err));
     if (saved.bytes > 0)
         GRN_OR_RETURN(saving_restore(chains, outcome, saved, err));
@@ -201,8 +201,8 @@ grn_status course_run(ensemble *chains, saved_run saved, course_outcome *outcome
     while (!outcome->at.is_over)
         GRN_OR_RETURN(run_phase(chains, outcome, err));
 
-    ensemble_take_swaps(chains, outcome->pairs, outcome->round_trips);
     team_reduce(&run->team, &chains->moves, sizeof chains->moves, TEAM_SUM);
+    ensemble_report_ladder(chains, &outcome->ladder);
     ensemble_collect_records(chains);
     return GRN_OK;
 }

@@ -23,8 +23,7 @@ typedef struct {
     grn_verdict verdict;
     double *variance; /* By variable, from the last verdict. */
     bool converged;
-    grn_swap_counts pairs[GRN_MAX_RUNGS];
-    int64_t *round_trips; /* By replica. */
+    ladder_report ladder;
 } course_outcome;
 
 /* What a checkpoint held; `bytes` is 0 if there was none. */

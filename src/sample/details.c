@@ -66,7 +66,7 @@ static grn_status add_mixing(const posterior *found, size_t count, grn_result *r
             continue;
         *rhat++ = estimate.rhat;
         *ess++ = estimate.ess;
-        *settled++ = (int8_t)grn_is_settled(estimate, found->chains->settings->tolerance);
+        *settled++ = (int8_t)grn_is_settled(&found->outcome->verdict, estimate);
         for (size_t cold = 0; cold < tally->n_chains; cold++)
             *by_chain++ = grn_tally_chain_mean(tally, cold, edge);
     }
@@ -169,18 +169,15 @@ static void add_moves(const grn_move_counts *all, grn_result *result)
 
 static void add_ladder(const posterior *found, grn_result *result)
 {
-    const sample_settings *settings = found->chains->settings;
-    const course_outcome *outcome = found->outcome;
+    const ladder_report *ladder = &found->outcome->ladder;
     double rate[GRN_MAX_RUNGS];
-    for (size_t i = 0; i + 1 < settings->n_rungs; i++)
-        rate[i] = outcome->pairs[i].tried == 0
-                      ? 0
-                      : (double)outcome->pairs[i].swapped / (double)outcome->pairs[i].tried;
-    add_copy(result, "ladder/temperature", GRN_FLOAT64, settings->n_rungs,
-             found->chains->temperature);
-    if (settings->n_rungs > 1)
-        add_copy(result, "ladder/swap_rate", GRN_FLOAT64, settings->n_rungs - 1, rate);
-    add_copy(result, "ladder/round_trips", GRN_INT64, settings->n_replicas, outcome->round_trips);
+    for (size_t i = 0; i + 1 < ladder->n_rungs; i++)
+        rate[i] = (double)ladder->pairs[i].swapped / fmax((double)ladder->pairs[i].tried, 1);
+    add_copy(result, "ladder/temperature", GRN_FLOAT64, ladder->n_rungs, ladder->temperature);
+    if (ladder->n_rungs > 1)
+        add_copy(result, "ladder/swap_rate", GRN_FLOAT64, ladder->n_rungs - 1, rate);
+    add_copy(result, "ladder/round_trips", GRN_INT64, found->chains->settings->n_replicas,
+             ladder->round_trips);
 }
 
 static void add_convergence(const posterior *found, grn_result *result)

@@ -7,9 +7,6 @@
 
 #define FLAT_BETA 0.3
 #define HOTTEST 1000.0
-#define MOST_NETWORK_BYTES 5e8
-
-enum { TRACE_POINTS = 1024, DEFAULT_NETWORKS = 1000 };
 
 static const grn_space *space_of(const ensemble *chains)
 {
@@ -30,15 +27,10 @@ static void set_hot_betas(ensemble *chains)
 static void make_histories(ensemble *chains)
 {
     const sample_settings *settings = chains->settings;
-    size_t n = space_of(chains)->n, capacity = 1 + (DEFAULT_NETWORKS - 2) / chains->n_cold / 2 * 2;
-    if (settings->thin > 0) {
-        size_t fits = (size_t)(MOST_NETWORK_BYTES / (double)(chains->n_cold * (n + 1) * 8));
-        size_t wanted = settings->iterations / settings->thin;
-        capacity = 1 + (wanted < fits ? wanted : fits);
-    }
     chains->trace = history_make(chains->n_cold, 1, TRACE_POINTS, 1, &chains->pool);
-    chains->networks = history_make(chains->n_cold, n, capacity,
-                                    settings->thin ? settings->thin : 1, &chains->pool);
+    chains->networks =
+        history_make(chains->n_cold, space_of(chains)->n, settings_stored_networks(settings),
+                     settings->thin ? settings->thin : 1, &chains->pool);
 }
 
 static span chains_of_rank(const ensemble *chains, int rank)
@@ -254,32 +246,55 @@ void ensemble_collect_records(ensemble *chains)
     history_gather(&chains->networks, ranks);
 }
 
-void ensemble_take_swaps(ensemble *chains, grn_swap_counts *pairs, int64_t *round_trips)
+/* Of a replica that this rank has a part in: the one with swaps between unlike temperatures. */
+static grn_ladder *hot_ladder(const ensemble *chains, size_t index)
 {
-    size_t n_rungs = chains->settings->n_rungs;
-    memset(pairs, 0, n_rungs * sizeof *pairs);
+    return chains->settings->plan.orders ? &grn_chain_orders(chains->held[index].chain)->rungs
+                                         : &chains->ladder[index];
+}
+
+/* Collective. Adds up each pair of rungs, and each replica's round trips, since the last call. */
+static void take_swaps(ensemble *chains, size_t n_pairs, grn_swap_counts *pairs,
+                       int64_t *round_trips)
+{
+    memset(pairs, 0, n_pairs * sizeof *pairs);
     for (size_t replica = chains->my_replicas.begin; replica < chains->my_replicas.end; replica++) {
-        grn_ladder *ladder = &chains->ladder[replica - chains->my_replicas.begin];
+        grn_ladder *ladder = hot_ladder(chains, replica - chains->my_replicas.begin);
         /* Of the ranks that have a copy, the one with the replica's first chain speaks for it. */
-        for (size_t i = 0; i < n_rungs && replica * n_rungs >= chains->mine.begin; i++) {
+        bool is_mine = replica * chains->settings->n_rungs >= chains->mine.begin;
+        for (size_t i = 0; i < n_pairs && is_mine; i++) {
             pairs[i].tried += ladder->pair[i].tried;
             pairs[i].swapped += ladder->pair[i].swapped;
             pairs[i].chance += ladder->pair[i].chance;
         }
-        if (round_trips)
+        if (round_trips && is_mine)
             round_trips[replica] = ladder->round_trips;
         grn_ladder_reset_counts(ladder);
     }
-    const team *all = &chains->run->team;
-    team_reduce(all, pairs, n_rungs * sizeof *pairs, TEAM_SUM);
+    const team *ranks = &chains->run->team;
+    team_reduce(ranks, pairs, n_pairs * sizeof *pairs, TEAM_SUM);
     if (round_trips)
-        team_reduce(all, round_trips, chains->settings->n_replicas * sizeof(int64_t), TEAM_OR);
+        team_reduce(ranks, round_trips, chains->settings->n_replicas * sizeof *round_trips,
+                    TEAM_SUM);
+}
+
+void ensemble_report_ladder(ensemble *chains, ladder_report *report)
+{
+    const grn_order_guide *orders = chains->settings->plan.orders;
+    size_t below = orders != NULL, n_hot = orders ? orders->n_rungs : chains->settings->n_rungs;
+    report->n_rungs = below + n_hot;
+    report->temperature[0] = 1;
+    report->pairs[0] = (grn_swap_counts){chains->moves.proposed[GRN_MOVE_ORDER],
+                                         chains->moves.accepted[GRN_MOVE_ORDER], 0};
+    memcpy(report->temperature + below, orders ? orders->temperature : chains->temperature,
+           n_hot * sizeof(double));
+    take_swaps(chains, n_hot - 1, report->pairs + below, report->round_trips);
 }
 
 void ensemble_adapt(ensemble *chains)
 {
     grn_swap_counts pairs[GRN_MAX_RUNGS];
-    ensemble_take_swaps(chains, pairs, NULL);
+    take_swaps(chains, chains->settings->n_rungs - 1, pairs, NULL);
     grn_temperatures_adapt(chains->temperature, chains->settings->n_rungs, pairs, HOTTEST);
     ensemble_reheat(chains);
 }
@@ -299,7 +314,7 @@ void ensemble_start_counting(ensemble *chains)
     for (size_t i = 0; i < chains->mine.end - chains->mine.begin; i++)
         grn_chain_freeze(chains->held[i].chain);
     for (size_t i = 0; i < chains->my_replicas.end - chains->my_replicas.begin; i++)
-        grn_ladder_reset_counts(&chains->ladder[i]);
+        grn_ladder_reset_counts(hot_ladder(chains, i));
 }
 
 double ensemble_best(const ensemble *chains, grn_set *parents)

@@ -12,11 +12,21 @@
 /* Scores are summed in these units. */
 #define SCORE_UNIT 16.0
 
+enum { TRACE_POINTS = 1024 };
+
 typedef struct {
     grn_chain *chain;
     grn_set *best;
     double best_score;
 } held_chain;
+
+/* Where the hot rungs hold orders, the first two are both at temperature 1. */
+typedef struct {
+    size_t n_rungs;
+    double temperature[GRN_MAX_RUNGS];
+    grn_swap_counts pairs[GRN_MAX_RUNGS];
+    int64_t *round_trips; /* By replica. The caller gives it zeroed. */
+} ladder_report;
 
 /* Start from {0}. */
 typedef struct {
@@ -60,8 +70,9 @@ void ensemble_advance(ensemble *chains, size_t iterations);
 void ensemble_collect_counts(ensemble *chains);
 /* Collective. The same for the sums of missing cells and the histories. */
 void ensemble_collect_records(ensemble *chains);
-/* Collective. Adds up each pair of rungs, and each replica's round trips, since the last call. */
-void ensemble_take_swaps(ensemble *chains, grn_swap_counts *pairs, int64_t *round_trips);
+/* Collective, once the ensemble's move counts are those of all ranks. Covers the time since
+ * burn-in. */
+void ensemble_report_ladder(ensemble *chains, ladder_report *report);
 /* Collective. Moves the temperatures according to the swaps since they were last taken. */
 void ensemble_adapt(ensemble *chains);
 /* Collective. Weighs the table anew for the present temperatures. */

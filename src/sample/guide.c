@@ -51,19 +51,19 @@ cleanup:
     return status;
 }
 
-grn_status guide_build(job *run, const bayes_model *model, const sample_settings *settings,
+grn_status guide_build(job *run, const grn_space *space, const sample_settings *settings,
                        score_table *scores, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
     grn_bayes_data fillings[FILLINGS];
     for (size_t i = 0; i < FILLINGS; i++)
-        fillings[i] = grn_bayes_data_copy(&model->data, &pool);
+        fillings[i] = grn_bayes_data_copy(settings->plan.data, &pool);
     JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
     for (size_t round = 0; round < PILOT_ROUNDS; round++)
-        GRN_OR_CLEANUP(improve_fillings(run, &model->space, settings, round, fillings, err));
+        GRN_OR_CLEANUP(improve_fillings(run, space, settings, round, fillings, err));
     GRN_OR_CLEANUP(
-        score_table_build(run, &model->space, fillings, FILLINGS, &settings->screen, scores, err));
+        score_table_build(run, space, fillings, FILLINGS, &settings->screen, scores, err));
 cleanup:
     grn_pool_free(&pool);
     return status;

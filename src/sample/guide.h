@@ -7,7 +7,7 @@
 #include "sample/settings.h"
 
 /* Collective. Averages the scores of a few fillings that a short pilot chain finds. */
-grn_status guide_build(job *run, const bayes_model *model, const sample_settings *settings,
+grn_status guide_build(job *run, const grn_space *space, const sample_settings *settings,
                        score_table *scores, grn_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "sample/limit.h"
 #include "sample/screening.h"
 
 static grn_status take_data(job *run, bayes_model *model, grn_error *err)
@@ -94,7 +95,9 @@ static grn_status take_problem(job *run, bayes_model *model, grn_error *err)
 {
     GRN_OR_RETURN(take_data(run, model, err));
     model->plan = (grn_space_plan){.n = model->data.n,
-                                   .max_parents = (size_t)run->options.max_parents,
+                                   .max_parents = run->options.max_parents == OPTION_KEYWORD
+                                                      ? GRN_MAX_PARENTS
+                                                      : (size_t)run->options.max_parents,
                                    .prior = (grn_prior)run->options.prior,
                                    .knowledge.rules =
                                        GRN_NEW(&model->pool, grn_rule, model->problem.n_rules)};
@@ -104,6 +107,7 @@ static grn_status take_problem(job *run, bayes_model *model, grn_error *err)
         GRN_OR_RETURN(take_rule(model, model->problem.rules[i], err));
     GRN_OR_RETURN(grn_knowledge_check(&model->plan.knowledge, model->data.n,
                                       model->plan.max_parents, model->name, err));
+    GRN_OR_RETURN(limit_choose(run, model, err));
     return candidates_plan(run, model, err);
 }
 

@@ -16,6 +16,10 @@ typedef struct {
     grn_space_plan plan;
     bool picks_candidates;
     grn_space space;
+    /* Continuous data can be scored with no table, which then only guides proposals. The caller of
+     * model_load says whether that may be. */
+    bool may_outgrow_table;
+    size_t table_parents, least_table_parents;
     grn_pool pool;
 } bayes_model;
 

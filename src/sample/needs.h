@@ -6,7 +6,7 @@
 #include "sample/model.h"
 #include "sample/settings.h"
 
-job_needs needs_of_sampling(const job *run, const bayes_model *model,
+job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_space *in_table,
                             const sample_settings *settings);
 
 #endif

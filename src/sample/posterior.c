@@ -7,8 +7,9 @@
 #include "core/format.h"
 #include "sample/signs.h"
 
-/* Above this share of families at --max-parents, the limit is likely to shape the result. */
-#define CROWDED 0.2
+/* Shares of the genes at --max-parents: worth a note, and likely to shape the result. */
+#define TOUCHED 0.01
+#define CROWDED 0.1
 #define POOR_SWAP_RATE 0.02
 
 /* Enough to give a query's probabilities an error of 0.005. */
@@ -94,10 +95,11 @@ grn_status posterior_from_run(const bayes_model *model, const ensemble *chains,
 
 static void report_swaps(job *run, const posterior *found)
 {
-    const double *temperature = found->chains->temperature;
-    for (size_t rung = 0; rung + 1 < found->chains->settings->n_rungs; rung++) {
-        grn_swap_counts pair = found->outcome->pairs[rung];
-        if ((double)pair.swapped < POOR_SWAP_RATE * (double)pair.tried) {
+    const double *temperature = found->outcome->ladder.temperature;
+    for (size_t rung = 0; rung + 1 < found->outcome->ladder.n_rungs; rung++) {
+        grn_swap_counts pair = found->outcome->ladder.pairs[rung];
+        if (temperature[rung + 1] > 1 &&
+            (double)pair.swapped < POOR_SWAP_RATE * (double)pair.tried) {
             grn_note(&run->notes,
                      "only %.1f%% of swaps between temperatures %.3g and %.3g were accepted, so "
                      "hotter chains were of little help",
@@ -156,14 +158,24 @@ static grn_status report_convergence(job *run, const posterior *found, grn_error
                     "as it is");
 }
 
+static void report_limit(job *run, const posterior *found)
+{
+    const bayes_model *model = found->model;
+    double share =
+        model->space.max_parents < model->plan.n_candidates ? found->share_at_max_parents : 0;
+    bool is_chosen = run->options.max_parents == OPTION_KEYWORD;
+    job_record_number(run, "share_at_max_parents", found->share_at_max_parents);
+    if (share < (is_chosen ? TOUCHED : CROWDED))
+        return;
+    (is_chosen && share >= CROWDED ? grn_warn : grn_note)(
+        &run->notes, "%.0f%% of the genes have as many parents as --max-parents %zu allows%s",
+        100 * share, model->space.max_parents,
+        share < CROWDED ? "" : "; a higher limit takes longer, and may change the result");
+}
+
 grn_status posterior_report(job *run, const posterior *found, grn_error *err)
 {
-    const grn_space *space = &found->model->space;
-    if (found->share_at_max_parents > CROWDED && space->max_parents + 1 < space->n)
-        grn_note(&run->notes,
-                 "%.0f%% of the genes have as many parents as --max-parents %zu allows; a higher "
-                 "limit may change the result",
-                 100 * found->share_at_max_parents, space->max_parents);
+    report_limit(run, found);
     if (!found->chains)
         return GRN_OK;
     job_record_count(run, "converged", found->outcome->converged);

@@ -1,8 +1,10 @@
 #include "grapnel/sample.h"
 
 #include "core/format.h"
+#include "core/sizes.h"
 #include "run/store.h"
 #include "sample/guide.h"
+#include "sample/hot_orders.h"
 #include "sample/needs.h"
 #include "sample/posterior.h"
 #include "sample/saving.h"
@@ -10,6 +12,8 @@
 typedef struct {
     sample_settings settings;
     bayes_model model;
+    grn_space in_table; /* The model's, perhaps with fewer parents. */
+    hot_orders orders;
     score_table scores;
     ensemble chains;
     course_outcome outcome;
@@ -22,16 +26,18 @@ static void announce(job *run, const sample_job *work)
 {
     const sample_settings *settings = &work->settings;
     const bayes_model *model = &work->model;
-    grn_note(&run->notes, "%s scores of %s families, with at most %zu %s each",
-             model->data.is_discrete ? "BDeu" : "BGe",
-             grn_describe_count((size_t)score_table_count(&model->space)).text,
-             model->space.max_parents, model->space.max_parents == 1 ? "parent" : "parents");
+    grn_note(&run->notes, "%s scores, with at most %zu %s each; %s families go in the table",
+             model->data.is_discrete ? "BDeu" : "BGe", model->space.max_parents,
+             model->space.max_parents == 1 ? "parent" : "parents",
+             grn_describe_count((size_t)score_table_count(&work->in_table)).text);
     if (settings->sampler == SAMPLER_EXACT)
         return;
     size_t n_chains = settings->n_replicas * settings->n_rungs;
-    grn_note(&run->notes, "%zu %s of %zu %s, for %s%s iterations", settings->n_replicas,
-             settings->n_replicas == 1 ? "replica" : "replicas", settings->n_rungs,
-             settings->n_rungs == 1 ? "chain" : "chains",
+    const grn_order_guide *orders = settings->plan.orders;
+    size_t n_rungs = orders ? 1 + orders->n_rungs : settings->n_rungs;
+    grn_note(&run->notes, "%zu %s of %zu %s%s, for %s%s iterations", settings->n_replicas,
+             settings->n_replicas == 1 ? "replica" : "replicas", n_rungs,
+             n_rungs == 1 ? "chain" : "chains", orders ? " (all but the first over orders)" : "",
              settings->chooses_length ? "at most " : "",
              grn_describe_count(settings->iterations).text);
     if (n_chains < (size_t)run->team.size)
@@ -43,15 +49,16 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
     job_phase(run, "score");
     const grn_table *table = &work->scores.table;
     if (work->model.data.n_missing > 0)
-        return guide_build(run, &work->model, &work->settings, &work->scores, err);
-    GRN_OR_RETURN(score_table_build(run, &work->model.space, &work->model.data, 1,
+        return guide_build(run, &work->in_table, &work->settings, &work->scores, err);
+    GRN_OR_RETURN(score_table_build(run, &work->in_table, &work->model.data, 1,
                                     &work->settings.screen, &work->scores, err));
     job_record_count(run, "families_scored", (int64_t)score_table_count(table->space));
     job_record_count(run, "families_kept", (int64_t)table->n_families);
-    job_record_number(run, "pruning_bound", table->pruned);
-    if (table->pruned > 0)
+    double bound = work->settings.plan.space ? 0 : table->pruned;
+    job_record_number(run, "pruning_bound", bound);
+    if (bound > 0)
         grn_note(&run->notes, "kept %s families; pruning moves no probability by more than %.2g",
-                 grn_describe_count(table->n_families).text, table->pruned);
+                 grn_describe_count(table->n_families).text, bound);
     return GRN_OK;
 }
 
@@ -68,17 +75,33 @@ static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
                               &work->pool, err);
 }
 
+static grn_status choose_guides(job *run, sample_job *work, grn_error *err)
+{
+    const bayes_model *model = &work->model;
+    grn_sampler_plan *plan = &work->settings.plan;
+    GRN_OR_RETURN(hot_orders_make(run, model, &work->settings, &work->orders, err));
+    work->in_table = model->space;
+    work->in_table.max_parents = size_min(
+        model->space.max_parents, plan->orders ? model->least_table_parents : model->table_parents);
+    if (plan->orders || work->in_table.max_parents < model->space.max_parents)
+        plan->space = &model->space;
+    return score_table_check_size(run, &work->in_table, err);
+}
+
 static grn_status prepare(job *run, const grn_problem *problem, sample_job *work, grn_error *err)
 {
     GRN_OR_RETURN(settings_parse(run, &work->settings, err));
+    settings_choose_release(run, &work->settings);
+    work->model.may_outgrow_table = !work->settings.is_from_0_1;
     GRN_OR_RETURN(model_load(run, problem, &work->model, err));
     if (!run->options.dry_run) {
         GRN_OR_RETURN(checkpoint_begin(run, model_hash(&work->model), err));
         GRN_OR_RETURN(saving_read(run, &work->pool, &work->saved, &work->settings.n_replicas, err));
     }
-    GRN_OR_RETURN(settings_resolve(run, &work->model.data, &work->settings, err));
+    GRN_OR_RETURN(settings_take_data(run, &work->model.data, &work->settings, err));
     GRN_OR_RETURN(model_choose_space(run, &work->model, err));
-    GRN_OR_RETURN(score_table_check_size(run, &work->model.space, err));
+    GRN_OR_RETURN(choose_guides(run, work, err));
+    GRN_OR_RETURN(settings_resolve(run, &work->settings, err));
     announce(run, work);
     return GRN_OK;
 }
@@ -88,6 +111,7 @@ static void release(void *state)
     sample_job *work = state;
     grn_pool_free(&work->pool);
     ensemble_free(&work->chains);
+    hot_orders_free(&work->orders);
     score_table_free(&work->scores);
     model_free(&work->model);
 }
@@ -100,7 +124,7 @@ static grn_status sample(job *run, const grn_problem *problem, grn_result *resul
     result->release = release;
     GRN_OR_RETURN(prepare(run, problem, work, err));
     if (run->options.dry_run) {
-        result->needs = needs_of_sampling(run, &work->model, &work->settings);
+        result->needs = needs_of_sampling(run, &work->model, &work->in_table, &work->settings);
         return GRN_OK;
     }
     GRN_OR_RETURN(find_posterior(run, work, err));

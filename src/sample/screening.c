@@ -53,7 +53,7 @@ grn_status candidates_plan(job *run, bayes_model *model, grn_error *err)
     for (size_t child = 0; child < plan->n; child++) {
         size_t count = grn_eligible_parents(plan, child, eligible);
         most = size_max(most, count);
-        families += grn_count_families(count, plan->max_parents);
+        families += grn_count_families(count, model->table_parents);
     }
     bool all_fit = most <= GRN_MAX_SLOTS &&
                    families <= (model->data.is_discrete ? ALL_DISCRETE : ALL_CONTINUOUS);

@@ -8,20 +8,31 @@
 
 #include "bayes/exact.h"
 #include "core/sizes.h"
+#include "run/store.h"
 
 /* The default cap gives each chain about this long; past 1,000 genes, longer in proportion. */
 #define SMALL_CAP_SECONDS 120.0
 #define LARGE_CAP_SECONDS 15.0
-/* Only edge moves reach the families that a table from some fillings of the data lacks. */
-#define EDGE_SHARE_WITH_MISSING 0.05
+/* Only edge moves reach the families that a guiding table lacks. */
+#define EDGE_SHARE_WHEN_GUIDED 0.05
 #define DEFAULT_MOVES "parents=2,reversal=15,joint=1"
+#define MOVES_BESIDE_ORDERS "parents=1,edge=4,reversal=1"
+/* The chance that some edge is off by more than the tolerance. A run of seconds can afford less. */
+#define LEAST_RISK 0.001
+#define MOST_RISK 0.05
+#define RISK_PER_SECOND 0.002
+#define MOST_NETWORK_BYTES 5e8
 
 enum {
     DEFAULT_JOINT_SIZE = 8,
     CELLS_PER_MOVE = 100,
     MOVES_BETWEEN_SWAPS = 256,
     DEFAULT_RUNGS = 2,
-    FEWEST_REPLICAS = 4
+    FEWEST_REPLICAS = 4,
+    MOVES_PER_GENE_BESIDE_ORDERS = 3,
+    FEWEST_NETWORKS = 1000, /* Stored by default, or as many as make STORED_FAMILIES. */
+    MOST_NETWORKS = 10000,
+    STORED_FAMILIES = 500000
 };
 
 /* The next item of a list with commas or spaces between its items, or NULL. */
@@ -67,10 +78,16 @@ static bool redraws_whole_sets(const double *mix)
            0;
 }
 
-static grn_status parse_moves(const options *given, double *mix, grn_error *err)
+static const char *moves_of(const options *given, const grn_sampler_plan *plan)
+{
+    return given->moves ? given->moves : plan->orders ? MOVES_BESIDE_ORDERS : DEFAULT_MOVES;
+}
+
+static grn_status parse_moves(const options *given, grn_sampler_plan *plan, grn_error *err)
 {
     int length;
-    const char *list = given->moves ? given->moves : DEFAULT_MOVES;
+    const char *list = moves_of(given, plan);
+    double *mix = memset(plan->mix, 0, sizeof plan->mix);
     for (const char *item; (item = next_item(&list, &length));)
         GRN_OR_RETURN(parse_move(item, length, mix, err));
     if (!redraws_whole_sets(mix) && mix[GRN_MOVE_EDGE] + mix[GRN_MOVE_BLANKET] == 0)
@@ -136,7 +153,7 @@ grn_status settings_parse(const job *run, sample_settings *settings, grn_error *
                                          [SAMPLER_ORDER] = GRN_MOVE_ORDER,
                                          [SAMPLER_POPULATION] = GRN_MOVE_POPULATION};
     if (settings->sampler == SAMPLER_MCMCMC)
-        GRN_OR_RETURN(parse_moves(given, settings->plan.mix, err));
+        GRN_OR_RETURN(parse_moves(given, &settings->plan, err));
     else
         settings->plan.mix[only_move[settings->sampler]] = 1;
     /* Other moves may have to pass through a hopeless parent set on the way to a good one. */
@@ -152,6 +169,34 @@ grn_status settings_parse(const job *run, sample_settings *settings, grn_error *
     return settings->adapts_ladder ? GRN_OK : parse_ladder(given->temperatures, settings, err);
 }
 
+void settings_choose_release(job *run, sample_settings *settings)
+{
+    static const char key[] = "sampler_defaults";
+    settings->is_from_0_1 = checkpoint_lacks(run, key);
+    if (!settings->is_from_0_1)
+        job_record_count(run, key, 2);
+    else if (!run->options.given.max_parents)
+        run->options.max_parents = 3;
+}
+
+grn_stopping_rule settings_stopping_rule(const sample_settings *settings, size_t iteration)
+{
+    double seconds = settings_iteration_seconds(settings) * (double)iteration *
+                     (double)(settings->n_replicas * settings->n_rungs);
+    double risk = fmin(MOST_RISK, fmax(LEAST_RISK, RISK_PER_SECOND * seconds));
+    return (grn_stopping_rule){settings->tolerance, settings->is_from_0_1 ? 0 : risk};
+}
+
+size_t settings_stored_networks(const sample_settings *settings)
+{
+    size_t n = settings->plan.data->n, n_cold = settings->n_replicas * settings->n_cold_rungs;
+    if (settings->thin > 0)
+        return 1 + size_min(settings->iterations / settings->thin,
+                            (size_t)(MOST_NETWORK_BYTES / (double)(n_cold * (n + 1) * 8)));
+    size_t most = settings->is_from_0_1 ? 0 : size_min(STORED_FAMILIES / n, MOST_NETWORKS);
+    return 1 + (size_max(most, FEWEST_NETWORKS) - 2) / n_cold / 2 * 2;
+}
+
 static size_t given_or(int64_t given, size_t otherwise)
 {
     return given > 0 ? (size_t)given : otherwise;
@@ -163,8 +208,8 @@ static void choose_chains(const job *run, const grn_bayes_data *data, sample_set
 {
     size_t ranks = (size_t)run->team.ranks_for_defaults, fewest = settings->chooses_length ? 2 : 1;
     if (settings->adapts_ladder) {
-        settings->adapts_ladder =
-            settings->sampler == SAMPLER_MCMCMC && data->n_missing == 0 && data->n <= GRN_MAX_SLOTS;
+        settings->adapts_ladder = settings->sampler == SAMPLER_MCMCMC && data->n_missing == 0 &&
+                                  data->n <= GRN_MAX_SLOTS && !settings->plan.orders;
         settings->n_rungs = settings->adapts_ladder ? DEFAULT_RUNGS : 1;
         settings->n_cold_rungs = 1;
         grn_temperatures_guess(settings->temperature, settings->n_rungs, data->n);
@@ -188,6 +233,11 @@ double settings_iteration_seconds(const sample_settings *settings)
         move /= 8;
     if (data->n_missing > 0)
         move += 0.5e-9 * (double)data->m;
+    const grn_order_guide *orders = settings->plan.orders;
+    double hot =
+        orders && !grn_order_sums_count(settings->plan.space) ? (double)orders->n_rungs : 0;
+    if (orders)
+        return 0.3e-6 * (double)settings->plan.moves_per_iteration + n * (3e-6 + 25e-9 * n * hot);
     return move * (double)settings->plan.moves_per_iteration +
            (double)data->n_missing * (data->is_discrete ? 1e-8 : 1e-7);
 }
@@ -196,7 +246,9 @@ static void choose_lengths(const options *given, const grn_bayes_data *data,
                            sample_settings *settings)
 {
     size_t moves = settings->plan.moves_per_iteration =
-        given_or(given->moves_per_iteration, data->n + data->n_missing / CELLS_PER_MOVE);
+        given_or(given->moves_per_iteration,
+                 (settings->plan.orders ? MOVES_PER_GENE_BESIDE_ORDERS : 1) * data->n +
+                     data->n_missing / CELLS_PER_MOVE);
     settings->swap_every = given_or(given->swap_every, divide_up(MOVES_BETWEEN_SWAPS, moves));
     double seconds = data->n <= GRN_MAX_SLOTS
                          ? SMALL_CAP_SECONDS
@@ -232,12 +284,16 @@ static grn_status allow_for_missing(job *run, const grn_bayes_data *data, sample
             "--temperatures may reach %.3g at most: any hotter, and this data's missing "
             "values would drift off without bound",
             floor(100 * hottest) / 100);
-    double *mix = settings->plan.mix, total = 0;
+    return GRN_OK;
+}
+
+static void add_edge_moves(double *mix)
+{
+    double total = 0;
     for (size_t move = 0; move < GRN_N_MOVES; move++)
         total += mix[move];
     if (mix[GRN_MOVE_EDGE] == 0)
-        mix[GRN_MOVE_EDGE] = total * EDGE_SHARE_WITH_MISSING;
-    return GRN_OK;
+        mix[GRN_MOVE_EDGE] = total * EDGE_SHARE_WHEN_GUIDED;
 }
 
 static void record(job *run, const sample_settings *settings)
@@ -253,26 +309,37 @@ static void record(job *run, const sample_settings *settings)
                  "orders that it agrees with, so its probabilities are not those of --prior");
     if (settings->sampler != SAMPLER_MCMCMC)
         return;
-    job_record_text(run, "moves", run->options.moves ? run->options.moves : DEFAULT_MOVES);
-    job_record_count(run, "swap_every", (int64_t)settings->swap_every);
+    if (!settings->plan.space)
+        job_record_text(run, "moves", moves_of(&run->options, &settings->plan));
+    if (!settings->plan.orders)
+        job_record_count(run, "swap_every", (int64_t)settings->swap_every);
     if (settings->plan.mix[GRN_MOVE_JOINT] > 0)
         job_record_count(run, "joint_size", (int64_t)settings->plan.joint_size);
 }
 
-grn_status settings_resolve(job *run, const grn_bayes_data *data, sample_settings *settings,
-                            grn_error *err)
+grn_status settings_take_data(job *run, const grn_bayes_data *data, sample_settings *settings,
+                              grn_error *err)
 {
     settings->plan.data = data;
     if (data->n_missing > 0)
         GRN_OR_RETURN(allow_for_missing(run, data, settings, err));
-    if (settings->sampler == SAMPLER_EXACT) {
-        if (data->n > GRN_EXACT_MAX_VARIABLES)
-            return GRN_FAIL(err, GRN_ERR_INPUT,
-                            "--sampler exact takes at most %d genes, and there are %zu; choose "
-                            "some with --genes or --top-variable, or use the default sampler",
-                            GRN_EXACT_MAX_VARIABLES, data->n);
+    if (settings->sampler == SAMPLER_EXACT && data->n > GRN_EXACT_MAX_VARIABLES)
+        return GRN_FAIL(err, GRN_ERR_INPUT,
+                        "--sampler exact takes at most %d genes, and there are %zu; choose "
+                        "some with --genes or --top-variable, or use the default sampler",
+                        GRN_EXACT_MAX_VARIABLES, data->n);
+    return GRN_OK;
+}
+
+grn_status settings_resolve(job *run, sample_settings *settings, grn_error *err)
+{
+    const grn_bayes_data *data = settings->plan.data;
+    if (settings->sampler == SAMPLER_EXACT)
         return GRN_OK;
-    }
+    if (settings->plan.orders)
+        GRN_OR_RETURN(parse_moves(&run->options, &settings->plan, err));
+    if (data->n_missing > 0 || settings->plan.space)
+        add_edge_moves(settings->plan.mix);
     settings->plan.joint_size = given_or(run->options.joint_size, DEFAULT_JOINT_SIZE);
     choose_chains(run, data, settings);
     choose_lengths(&run->options, data, settings);

@@ -5,6 +5,7 @@
 
 #include "bayes/chain.h"
 #include "bayes/ladder.h"
+#include "bayes/tally.h"
 #include "run/job.h"
 
 /* In the order of the option's choices. */
@@ -18,6 +19,8 @@ typedef enum {
 
 typedef struct {
     sampler_kind sampler;
+    /* The run goes on from a checkpoint of 0.1.0, and keeps that release's defaults. */
+    bool is_from_0_1;
     grn_screen screen;
     grn_sampler_plan plan;
     bool linear_importance;
@@ -36,10 +39,19 @@ typedef struct {
 
 /* What needs no data, so that bad usage is refused before any is read. */
 grn_status settings_parse(const job *run, sample_settings *settings, grn_error *err);
-/* The rest, which is also recorded in the job. A number of replicas that is already set stays. */
-grn_status settings_resolve(job *run, const grn_bayes_data *data, sample_settings *settings,
-                            grn_error *err);
+/* Collective. Finds out which release's defaults hold, and records that. */
+void settings_choose_release(job *run, sample_settings *settings);
+/* Refuses data that the settings cannot handle. It is borrowed. */
+grn_status settings_take_data(job *run, const grn_bayes_data *data, sample_settings *settings,
+                              grn_error *err);
+/* The rest, which is also recorded in the job. What is already set stays: the number of replicas,
+ * and the space and the orders of the plan. */
+grn_status settings_resolve(job *run, sample_settings *settings, grn_error *err);
 
+/* The rule for a run that has come this far. */
+grn_stopping_rule settings_stopping_rule(const sample_settings *settings, size_t iteration);
+/* The most that each cold chain keeps. */
+size_t settings_stored_networks(const sample_settings *settings);
 /* Roughly what an iteration of one chain takes, from the problem's size alone. */
 double settings_iteration_seconds(const sample_settings *settings);
 

@@ -26,6 +26,7 @@ def stop(data, *args):
 
 @pytest.mark.parametrize("values, args", [
     (draw_levels(6, 60, 1), ["--tolerance", 0.05]),
+    (draw_gaussian(22, 60, 1)[0], ["--max-parents", 2, "--iterations", 100]),
     (with_gaps(draw_levels(6, 60, 1)), ["--missing-proposal", "history", "--burn-in", 0,
                                         "--temperatures", "1,1,2", "--iterations", 900]),
     (with_gaps(draw_gaussian(70, 30, 1)[0]), ["--candidates", 5, "--iterations", 64]),

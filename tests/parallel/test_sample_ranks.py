@@ -19,8 +19,8 @@ def test_a_given_ladder():
 
 
 def test_an_adapted_ladder_and_length():
-    data = write_expression("data.tsv", draw_gaussian(6, 40, seed=1)[0])
-    assert_same_on([3, 7], data, "--replicas", 2, "--tolerance", 0.1)
+    for values in draw_gaussian(6, 40, seed=1)[0], draw_levels(6, 40, seed=1):
+        assert_same_on([3], write_expression("data.tsv", values), "--replicas", 2, "--tolerance", 0.1)
 
 
 def test_more_ranks_shorten_the_run():

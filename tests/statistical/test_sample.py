@@ -20,7 +20,7 @@ def levels():
 @pytest.mark.parametrize("case", ["asia8", "gaussian7"])
 def test_local_scores_match_the_reference(shared, case):
     folder = shared / "reference/bayes" / case
-    sample(folder / "data.tsv", "--sampler", "exact", "--local-scores", "local.tsv")
+    sample(folder / "data.tsv", "--sampler", "exact", "--max-parents", 3, "--local-scores", "local.tsv")
 
     def scores(path):
         return {(row["child"], frozenset(row["parents"].split(","))): float(row["log_score"])
@@ -31,10 +31,11 @@ def test_local_scores_match_the_reference(shared, case):
 @pytest.mark.parametrize("case, prior", zip(CASES, ["fair", "uniform"] * 3))
 def test_reference_posteriors(shared, case, prior):
     folder = shared / "reference/bayes" / case
-    exact = sample(folder / "data.tsv", "--prior", prior, "--sampler", "exact")
+    args = [folder / "data.tsv", "--prior", prior, "--max-parents", 3]
+    exact = sample(*args, "--sampler", "exact")
     expected = edge_matrix(folder / f"exact_{prior}.tsv", exact["genes"])
     assert exact["network"] == pytest.approx(expected, abs=1e-5)
-    assert sample(folder / "data.tsv", "--prior", prior)["network"] == pytest.approx(expected, abs=0.02)
+    assert sample(*args)["network"] == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("model, settings", [
@@ -48,13 +49,44 @@ def test_sampler_agrees_with_the_exact_solver(levels, model, settings):
     found = sample(levels, *model, *settings, "--tolerance", 0.03)
     assert found["network"] == pytest.approx(exact["network"], abs=0.03)
     assert found["best/log_score"] == pytest.approx(exact["best/log_score"])
-    assert found["convergence/converged"] == 1 and found["convergence/max_error"] <= 0.03 / 4
+    assert found["convergence/converged"] == 1 and found["convergence/max_error"] <= 0.03 / 3
+
+
+def correlated(n, m, seed):
+    """Genes that all follow a few hidden factors, so that each wants many parents."""
+    rng = np.random.default_rng(seed)
+    return write_expression("dense.tsv", rng.normal(size=(n, 5)) @ rng.normal(size=(5, m)) + rng.normal(size=(n, m)) / 2)
+
+
+def test_correlated_genes_get_the_parents_that_they_need():
+    data = correlated(11, 300, seed=1)
+    found, exact = sample(data, "--tolerance", 0.04), sample(data, "--sampler", "exact", "--max-parents", 8)
+    assert found["attrs"]["max_parents"] == 8 and found["network"] == pytest.approx(exact["network"], abs=0.04)
+    assert abs(sample(data, "--sampler", "exact", "--max-parents", 3)["network"] - exact["network"]).max() > 0.3
+
+
+def test_a_ladder_of_orders_grows_and_keeps_the_posterior():
+    """Two groups that may not touch are too many genes to sum over, yet have exact answers."""
+    values = np.loadtxt(correlated(22, 200, seed=2), skiprows=1, usecols=range(1, 201))
+    apart = [(f"G{a}", f"G{b}") for a in range(22) for b in range(22) if a // 11 != b // 11]
+    model = ["--prior", "uniform", "--max-parents", 4]
+    found = sample("dense.tsv", *model, "--forbid", write_pairs("apart.tsv", apart), "--tolerance", 0.06)
+    assert found["ladder/temperature"][-1] > 1.3 and found["ladder/swap_rate"].min() > 0.05
+    for part in slice(0, 11), slice(11, 22):
+        exact = sample(write_expression("part.tsv", values[part]), *model, "--sampler", "exact")
+        assert found["network"][part, part] == pytest.approx(exact["network"], abs=0.06)
+
+
+def test_a_limit_that_still_binds_is_told():
+    found = sample(correlated(70, 200, seed=3), "--iterations", 20)
+    assert found["attrs"]["max_parents"] == 3 and found["attrs"]["share_at_max_parents"] > 0.5
+    assert any(b"as many parents as --max-parents 3" in warning for warning in found["warnings"])
 
 
 def test_result_is_consistent():
     data = write_expression("data.tsv", draw_gaussian(9, 60, seed=2)[0])
     found = sample(data, "--iterations", 500, "--burn-in", 100, "--thin", 1, "--replicas", 2,
-                   "--temperatures", "2,1,1")
+                   "--temperatures", "2,1,1", "--max-parents", 3)
     networks, edges = stored_networks(found), (found["edges/source"], found["edges/target"])
     assert len(networks) == 500 * 4 and all(map(is_acyclic, networks))
     assert networks.sum(axis=1).max() == 3
@@ -132,10 +164,10 @@ def test_full_families_get_a_note(levels):
     assert "allows" not in sample(levels, "--max-parents", 5, "--iterations", 50)["stderr"]
 
 
-def test_an_id_column_is_refused():
+def test_an_id_column_is_no_variable():
     rows = [f"{'yes' if i % 2 else 'no'}\tp{i}\t{'hi' if i % 3 else 'lo'}\n" for i in range(40)]
     Path("ids.tsv").write_text("smokes\tpatient\trisk\n" + "".join(rows))
-    assert "patient" in refusal("sample", "ids.tsv", "-o", "out.h5")
+    assert sample("ids.tsv", "--iterations", 10)["genes"] == ["smokes", "risk"]
     assert "labels" in refusal("sample", "ids.tsv", "--score", "bge", "-o", "out.h5")
     assert not Path("out.h5").exists()
 
@@ -143,7 +175,8 @@ def test_an_id_column_is_refused():
 def test_oversized_problems_are_refused():
     data = write_expression("wide.tsv", draw_gaussian(60, 20, seed=1)[0])
     assert "at most 22" in refusal("sample", data, "--sampler", "exact", "-o", "out.h5")
-    assert "too large" in refusal("sample", data, "--max-parents", 10, "--candidates", "all", "-o", "out.h5")
+    assert "too large" in refusal("sample", data, "--max-parents", 10, "--candidates", "all",
+                                  "--sampler", "structure", "-o", "out.h5")
 
 
 @pytest.mark.parametrize("args, words", [

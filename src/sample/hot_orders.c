@@ -1,0 +1,85 @@
+#include "sample/hot_orders.h"
+
+#include <math.h>
+
+#include "bayes/order_pilot.h"
+#include "run/store.h"
+
+/* Above this hardly a swap is accepted. Such networks are sparse, and mix well by themselves. */
+#define WORST_MISFIT 3.2
+
+enum { USUAL_RUNGS = 4 };
+
+static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, grn_error *err)
+{
+    const grn_space *space = &model->space;
+    grn_cubes *cubes = &orders->guide->cubes;
+    GRN_OR_RETURN(shared_alloc(&run->team, grn_cubes_bytes(space, grn_cube_entries(space)),
+                               "the sums of each gene's parent sets", &orders->cubes, err));
+    cubes->cells.entry = orders->cubes.data;
+    span mine = span_part(space->n, run->team.node_rank, run->team.node_size);
+    grn_status status = grn_cubes_fill(cubes, &model->data, 1, run->isa, mine.begin, mine.end, err);
+    shared_sync(&run->team, &orders->cubes);
+    JOB_OR_RETURN(run, status);
+    size_t n_sums = grn_order_sums_count(space);
+    double *sums = GRN_NEW(&orders->pool, double, n_sums);
+    JOB_OR_RETURN(run, grn_pool_status(&orders->pool, err));
+    if (n_sums > 0)
+        grn_order_guide_sum(orders->guide, sums);
+    return GRN_OK;
+}
+
+/* One pilot is enough, and the other ranks would only take its memory again. */
+static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_order_guide *guide,
+                       double *misfit, grn_error *err)
+{
+    job_phase(run, "pilot");
+    GRN_OR_RETURN(checkpoint_pause(
+        run,
+        job_is_root(run)
+            ? grn_order_pilot(guide, &model->space, &model->data, 1, seed, run->isa, misfit, err)
+            : GRN_OK,
+        err));
+    team_broadcast(&run->team, misfit, sizeof *misfit, 0);
+    team_broadcast(&run->team, guide, sizeof *guide, 0);
+    guide->cubes.space = &model->space;
+    guide->cubes.kernel = KERNEL_PICK(grn_cubes, run->isa);
+    job_record_number(run, "order_misfit", *misfit);
+    return GRN_OK;
+}
+
+grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *settings,
+                           hot_orders *orders, grn_error *err)
+{
+    const options *given = &run->options;
+    if (!model->may_outgrow_table || !settings->adapts_ladder || model->data.n_missing > 0 ||
+        given->given.joint_size || given->given.swap_every)
+        return GRN_OK;
+    orders->guide = GRN_NEW(&orders->pool, grn_order_guide, 1);
+    JOB_OR_RETURN(run, grn_pool_status(&orders->pool, err));
+    orders->guide->n_rungs = USUAL_RUNGS;
+    if (!given->dry_run) {
+        double misfit = 0;
+        GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders->guide, &misfit, err));
+        if (misfit > WORST_MISFIT)
+            return GRN_OK;
+        GRN_OR_RETURN(fill(run, model, orders, err));
+    }
+    settings->plan.orders = orders->guide;
+    return GRN_OK;
+}
+
+double hot_orders_bytes(const job *run, const grn_space *space)
+{
+    size_t entries = grn_cube_entries(space);
+    size_t own =
+        grn_cubes_scratch_bytes(space, entries) + grn_order_sums_count(space) * sizeof(double);
+    return fmax(grn_order_pilot_bytes(space),
+                (double)grn_cubes_bytes(space, entries) + run->team.node_size * (double)own);
+}
+
+void hot_orders_free(hot_orders *orders)
+{
+    shared_free(&orders->cubes);
+    grn_pool_free(&orders->pool);
+}

@@ -1,0 +1,27 @@
+/* The ladder of orders (bayes/orders.h) for a run: tuned by a pilot, with cubes held once per node.
+ */
+#ifndef SAMPLE_HOT_ORDERS_H
+#define SAMPLE_HOT_ORDERS_H
+
+#include "bayes/orders.h"
+#include "run/shared.h"
+#include "sample/model.h"
+#include "sample/settings.h"
+
+/* Start from {0}. */
+typedef struct {
+    grn_order_guide *guide;
+    shared_block cubes;
+    grn_pool pool;
+} hot_orders;
+
+/* Collective. Sets settings->plan.orders if the run is one that they help. A dry run gets a guide
+ * with only a usual number of rungs. */
+grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *settings,
+                           hot_orders *orders, grn_error *err);
+/* The most that they take on a node. */
+double hot_orders_bytes(const job *run, const grn_space *space);
+/* Collective. Safe after a failure. */
+void hot_orders_free(hot_orders *orders);
+
+#endif

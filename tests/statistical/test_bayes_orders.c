@@ -1,0 +1,220 @@
+/* The cubes, the chains over orders and their swaps with a network, against enumeration. */
+#include <math.h>
+#include <string.h>
+
+#include "bayes/chain_state.h"
+#include "support/bayes.h"
+#include "support/check.h"
+
+enum { NODES = 4, MOST_DAGS = 543, TRIALS = 20000 };
+
+#define PASS 4.5 /* Standard deviations. */
+
+typedef struct {
+    grn_pool pool;
+    grn_bayes_data data;
+    grn_space space;
+    grn_order_guide *guide;
+    grn_random random;
+} problem;
+
+/* Tilts and leans are at random, since none may matter. */
+static void make_problem(problem *p, size_t n, size_t max_parents, size_t entries, bool is_ruled)
+{
+    grn_rule rules[] = {
+        {3, 1, GRN_RULE_REQUIRE, 0}, {0, 2, GRN_RULE_FORBID, 0}, {1, 2, GRN_RULE_WEIGH, 3}};
+    grn_error err;
+    *p = (problem){.random = grn_random_stream(1, "orders", 0)};
+    p->data = toy_data((toy_plan){n, 25, 0, 0.6, 0, 2}, &p->pool);
+    if (is_ruled) {
+        p->data.forced = GRN_NEW(&p->pool, bool, n * p->data.m);
+        memset(p->data.forced + p->data.m, true, 5);
+    }
+    grn_space_plan plan = {n, max_parents, GRN_PRIOR_FAIR, {rules, is_ruled ? 3 : 0, NULL}, NULL,
+                           0};
+    assert_ok(grn_space_init(&p->space, &plan, &p->pool, &err));
+    p->guide = GRN_NEW(&p->pool, grn_order_guide, 1);
+    grn_cubes *cubes = &p->guide->cubes;
+    grn_edge_numbers merit;
+    for (size_t i = 0; i < n * n; i++) {
+        merit[i / n][i % n] = grn_random_uniform(&p->random);
+        cubes->tilt[i / n][i % n] = 0.5 * grn_random_normal(&p->random);
+    }
+    grn_cubes_arrange(cubes, &p->space, p->data.m, grn_isa_best(), entries, merit);
+    /* Four variables need no lanes, so they are given some. */
+    if (n == NODES && entries > 8)
+        cubes->cells = (grn_cube_cells){NULL, 1, cubes->cells.shift, GRN_CUBE_VECTOR};
+    cubes->cells.entry = GRN_NEW(&p->pool, int32_t, n * entries);
+    assert_ok(grn_cubes_fill(cubes, &p->data, 1, grn_isa_best(), 0, n, &err));
+    p->guide->n_rungs = 3;
+    memcpy(p->guide->temperature, (double[]){1, 2, 5}, 3 * sizeof(double));
+}
+
+static double tilted_weight(const problem *p, size_t child, grn_set parents)
+{
+    double log_weight = grn_space_log_prior(&p->space, child, parents);
+    if (log_weight == -INFINITY)
+        return 0;
+    for (grn_set rest = parents; rest; rest &= rest - 1)
+        log_weight += p->guide->cubes.tilt[child][grn_set_first(rest)];
+    return exp(log_weight + plain_score(&p->data, child, parents) -
+               plain_score(&p->data, child, 0));
+}
+
+static void a_cube_sums_and_draws_its_families(void **state)
+{
+    (void)state;
+    enum { N = 9, SETS = 1 << N };
+    for (size_t variant = 0; variant < 2; variant++) {
+        problem p;
+        make_problem(&p, N, 4, variant ? 64 : 256, variant);
+        const grn_cubes *cubes = &p.guide->cubes;
+        assert_int_equal(cubes->cells.n_lanes, variant ? GRN_CUBE_VECTOR : 1);
+        for (uint8_t child = 0; child < 3; child++) {
+            grn_set within = p.space.allowed[child] & ~grn_set_of(4 + child);
+            uint64_t key = grn_cubes_key(cubes, child, within);
+            double weight[SETS] = {0}, chance[SETS] = {0}, observed[SETS] = {0}, total = 0,
+                   whole = 0;
+            for (grn_set set = 0; set < SETS; set++) {
+                if (set & ~within)
+                    continue;
+                bool is_held =
+                    grn_set_size(grn_cubes_key(cubes, child, set) >> cubes->cells.n_bits) < 2;
+                total += weight[set] = is_held ? tilted_weight(&p, child, set) : 0;
+                whole += chance[set] = grn_cubes_draw(cubes, child, key, NULL, &(grn_set){set});
+            }
+            assert_near(whole, 1, 1e-12);
+            for (grn_set set = 0; set < SETS; set++)
+                assert_near(chance[set], weight[set] / total, 1e-3);
+            for (size_t trial = 0; trial < TRIALS; trial++) {
+                grn_set drawn;
+                double told = grn_cubes_draw(cubes, child, key, &p.random, &drawn);
+                assert_true(told == chance[drawn]);
+                observed[drawn]++;
+            }
+            assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
+            int32_t found[2];
+            cubes->kernel->look_up(&cubes->cells, &child, &key, 1, found);
+            grn_cubes_portable.look_up(&cubes->cells, &child, &key, 1, found + 1);
+            assert_int_equal(found[0], found[1]);
+            assert_near(found[0] * cubes->unit, log(total), variant ? 0.4 : 1e-4);
+        }
+        grn_pool_free(&p.pool);
+    }
+}
+
+static void direct_scores_match_the_definition(void **state)
+{
+    (void)state;
+    problem p;
+    make_problem(&p, 9, 8, 256, true);
+    grn_moments moments = grn_moments_make(&p.data, grn_isa_best(), &p.pool);
+    for (size_t child = 0; child < 3; child++)
+        for (grn_set set = 0; set < 512; set++)
+            if (!(set & grn_set_of(child)))
+                assert_near(grn_moments_score(&moments, child, set),
+                            plain_score(&p.data, child, set), 1e-8);
+    grn_pool_free(&p.pool);
+}
+
+/* In a chain of 3 beside 3 free variables, the 6 can be ordered in 6! / 3! ways. */
+static void orders_are_counted_without_bias(void **state)
+{
+    (void)state;
+    grn_random random = grn_random_stream(1, "count", 0);
+    const grn_set chain[] = {0, 1, 2, 0, 0, 0}, collider[] = {0, 0, 3, 1, 0, 0};
+    uint8_t at[6];
+    double mean = 0;
+    assert_near(exp(grn_count_orders_roughly(6, chain, false, at, &random)), 120, 1e-9);
+    for (size_t trial = 0; trial < TRIALS; trial++)
+        mean += exp(grn_count_orders_roughly(6, collider, false, at, &random)) / TRIALS;
+    assert_near(mean, 5 * 30, 1); /* 0 -> 2 <- 1 and 0 -> 3 have 5 orders. */
+}
+
+static size_t code_of(const grn_set *parents)
+{
+    return parents[0] | parents[1] << 4 | parents[2] << 8 | parents[3] << 12;
+}
+
+/* Chi-squared for the networks that a chain visits, thinned until they are as good as independent.
+ * With `orders_only`, for those that its coldest order offers. */
+static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, bool orders_only)
+{
+    problem p;
+    grn_error err;
+    make_problem(&p, NODES, 3, entries, is_ruled);
+    grn_cubes *cubes = &p.guide->cubes;
+    for (size_t i = 0; i < NODES * NODES && !is_summed; i++)
+        if (i / NODES > i % NODES)
+            cubes->lean[i % NODES][i / NODES] =
+                -(cubes->lean[i / NODES][i % NODES] =
+                      (int32_t)(0.2 * grn_random_normal(&p.random) / cubes->unit));
+    if (orders_only)
+        memset(cubes->lean, 0, sizeof cubes->lean);
+    if (is_summed)
+        grn_order_guide_sum(p.guide, GRN_NEW(&p.pool, double, 1 << NODES));
+    grn_table whole = toy_table(&p.data, &p.space, (grn_screen){0}, grn_isa_best(), &p.pool);
+    grn_space small = p.space;
+    small.max_parents = 2;
+    grn_table table = toy_table(&p.data, &small, (grn_screen){0}, grn_isa_best(), &p.pool);
+    grn_heat heat = toy_heat(&table, 1, false, &p.pool);
+    size_t count;
+    const toy_dag *dags = enumerate_dags(&whole, 1, &count, &p.pool);
+    double probability[MOST_DAGS], observed[MOST_DAGS] = {0};
+    uint16_t *number = GRN_NEW(&p.pool, uint16_t, 1 << NODES * NODES);
+    for (size_t i = 0; i < count; i++) {
+        probability[i] = dags[i].probability;
+        number[code_of(dags[i].parents)] = (uint16_t)(i + 1);
+    }
+    grn_sampler_plan plan = {
+        .mix = {[GRN_MOVE_PARENTS] = 1, [GRN_MOVE_EDGE] = 4, [GRN_MOVE_REVERSAL] = 1},
+        .moves_per_iteration = cubes->cells.n_lanes > 1 ? 24 : 1,
+        .data = &p.data,
+        .space = &p.space,
+        .orders = p.guide,
+        .isa = grn_isa_best()};
+    grn_sampler *sampler;
+    grn_chain *chain;
+    grn_move_counts counts = {0};
+    assert_ok(grn_sampler_make(&sampler, &plan, &table, &heat, &p.pool, &err));
+    assert_ok(grn_chain_make(&chain, sampler, 0, &p.pool, &err));
+    for (size_t trial = 0; trial < TRIALS / 2; trial++) {
+        for (size_t i = 0; i < 6; i++)
+            grn_chain_iterate(chain, &heat, &counts);
+        grn_set parents[NODES];
+        memcpy(parents, grn_chain_parents(chain), sizeof parents);
+        if (orders_only)
+            grn_order_draw_network(grn_order_on(chain->orders, 0), cubes, &p.random, parents);
+        assert_true(number[code_of(parents)] > 0 || orders_only);
+        observed[number[code_of(parents)] ? number[code_of(parents)] - 1 : 0]++;
+    }
+    assert_true(counts.accepted[GRN_MOVE_ORDER] >
+                TRIALS); /* Or other moves would be all that is tested. */
+    double excess = chi_squared_excess(probability, observed, count);
+    grn_pool_free(&p.pool);
+    return excess;
+}
+
+static void swaps_with_orders_keep_the_posterior(void **state)
+{
+    (void)state;
+    assert_near(excess_of_run(8, false, true, false), 0, PASS);
+    assert_near(excess_of_run(8, true, false, false), 0, PASS);
+    assert_near(excess_of_run(16, false, false, false), 0, PASS);
+}
+
+static void the_offers_alone_would_not(void **state)
+{
+    (void)state;
+    assert_true(excess_of_run(8, false, true, true) > 2 * PASS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_cube_sums_and_draws_its_families),
+                                       cmocka_unit_test(direct_scores_match_the_definition),
+                                       cmocka_unit_test(orders_are_counted_without_bias),
+                                       cmocka_unit_test(swaps_with_orders_keep_the_posterior),
+                                       cmocka_unit_test(the_offers_alone_would_not)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
