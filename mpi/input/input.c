@@ -1,7 +1,6 @@
 #include "input/input.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,18 +9,15 @@
 #include "expression/builder.h"
 #include "expression/columns.h"
 #include "expression/design.h"
-#include "expression/filter.h"
 #include "input/lists.h"
 #include "input/read.h"
-
-enum { FEWEST_GENES = 2, FEWEST_SAMPLES = 5 };
+#include "prepare/prepare.h"
 
 /* What rank 0 found, for the other ranks. */
 typedef struct {
     size_t n_genes, n_samples, n_stored, design_bytes;
     bool is_sparse, is_levels;
     grn_orientation genes_in;
-    grn_transform transform;
     uint64_t hash;
     char format[24];
 } findings;
@@ -40,115 +36,20 @@ static void describe(job *run, const char *path, const grn_dataset *dataset,
              grn_describe_count(data->n_samples).text, grn_describe_count(survey->n_missing).text);
 }
 
-static grn_status check_shape(const job *run, const grn_expression *data, grn_error *err)
-{
-    if (run->options.command & (PREPARE | ACTIVITY))
-        return GRN_OK;
-    if (data->n_samples < FEWEST_SAMPLES)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "too few samples: %zu, and a network needs at least %d",
-                        data->n_samples, FEWEST_SAMPLES);
-    if (data->n_genes < FEWEST_GENES)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "too few genes: %zu, and a network needs at least %d",
-                        data->n_genes, FEWEST_GENES);
-    return GRN_OK;
-}
-
-static grn_status mark_detected(const job *run, const grn_expression *data, bool *keep,
-                                grn_error *err)
-{
-    double least = run->options.min_detected;
-
-    least = ceil(least < 1 ? least * (double)data->n_samples - 1e-9 : least);
-    size_t n_kept = 0;
-    for (size_t gene = 0; gene < data->n_genes; n_kept += keep[gene++])
-        keep[gene] = keep[gene] && (least <= 0 || (double)grn_detected_in(data, gene) >= least);
-    if (n_kept == 0)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "--min-detected: no gene is detected in %.15g samples",
-                        least);
-    return GRN_OK;
-}
-
-static grn_transform choose_transform(job *run, grn_dataset *dataset, const grn_survey *survey)
-{
-    grn_expression *data = &dataset->data;
-    grn_transform transform = (grn_transform)run->options.transform;
-    grn_scale scale = dataset->scale;
-    bool is_automatic = transform == GRN_TRANSFORM_AUTO;
-    bool is_per_sample = run->options.command == ACTIVITY;
-    if (is_automatic)
-        transform = is_per_sample ? grn_transform_per_sample(scale, survey, data->n_genes)
-                                  : grn_transform_for(scale, data->n_genes);
-    grn_note(&run->notes, "transform: %s%s%s%s", grn_transform_name(transform),
-             transform == GRN_TRANSFORM_LOG && survey->low < 0 ? " (asinh)" : "",
-             is_automatic ? ", taking the values as " : "",
-             is_automatic ? grn_scale_name(scale) : "");
-    if (is_automatic && !is_per_sample && transform != GRN_TRANSFORM_DEPTH &&
-        scale == GRN_SCALE_COUNTS)
-        grn_warn(&run->notes,
-                 "depth cannot be told from biology in %zu genes, and was not corrected; give all "
-                 "genes and choose these with --genes",
-                 data->n_genes);
-    data->is_levels = scale == GRN_SCALE_LEVELS && transform == GRN_TRANSFORM_NONE;
-    return transform;
-}
-
-static grn_status check_options(const options *asked, const grn_expression *data, grn_error *err)
-{
-    const char *needs_numbers = asked->given.top_variable                  ? "top-variable"
-                                : asked->given.min_detected                ? "min-detected"
-                                : asked->duplicates != GRN_DUPLICATES_STOP ? "duplicates"
-                                                                           : NULL;
-    if (needs_numbers && data->labels.count > 0)
-        return GRN_FAIL(err, GRN_ERR_USAGE, "--%s cannot act on category labels", needs_numbers);
-    return GRN_OK;
-}
-
-/* Messages about the data get its path here; those about --genes already have theirs. */
 static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
-                          const grn_survey *survey, grn_transform *transform, grn_error *err)
+                          const grn_survey *survey, grn_error *err)
 {
     grn_status status;
-    grn_pool pool = {0};
-    grn_expression *data = &dataset->data;
-    const options *asked = &run->options;
-    size_t n_read = data->n_genes;
-    bool *keep = GRN_NEW(&pool, bool, n_read);
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(check_shape(run, data, err));
-    if (survey->low > survey->high)
-        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT, "every value is missing"));
-    GRN_OR_CLEANUP(check_options(asked, data, err));
-    *transform = choose_transform(run, dataset, survey);
-    GRN_OR_CLEANUP(grn_merge_duplicates(data, (grn_duplicates)asked->duplicates, &run->notes, err));
-
-    memset(keep, true, n_read);
-    if (asked->gene_list && (status = lists_mark(run, "genes", asked->gene_list, &data->genes, NULL,
-                                                 keep, err)) != GRN_OK) {
-        path = NULL;
-        goto cleanup;
-    }
-    if (asked->exclude)
-        GRN_OR_CLEANUP(grn_exclude_genes(data, asked->exclude, keep, &run->notes, err));
-    if (asked->command != ACTIVITY) /* Its network may know the genes by their other names. */
-        grn_frame_free(&data->gene_table);
-    GRN_OR_CLEANUP(grn_names_copy(&data->genes, NULL, &data->genes_read, err));
-    GRN_OR_CLEANUP(mark_detected(run, data, keep, err));
-    grn_transforming how =
-        grn_transforming_for(dataset->scale, (grn_transform)asked->transform, n_read);
-    how.transform = *transform;
-    how.screens_samples &= !asked->keep_samples && asked->command != ACTIVITY;
-    how.covariates = asked->covariates;
-    GRN_OR_CLEANUP(grn_transform_apply(data, survey, &how, keep, &run->notes, err));
-    if (asked->given.top_variable)
-        GRN_OR_CLEANUP(grn_keep_most_variable(data, (size_t)asked->top_variable, err));
-    if (data->n_genes < n_read)
-        grn_note(&run->notes, "kept %s of %s genes", grn_describe_count(data->n_genes).text,
-                 grn_describe_count(n_read).text);
-    GRN_OR_CLEANUP(check_shape(run, data, err));
+    grn_names listed = {0};
+    const char *list = run->options.gene_list;
+    grn_context context = job_context(run);
+    grn_preparing given = {
+        path, {list, list ? &listed : NULL}, &(grn_appraisal){*survey, dataset->scale}};
+    if (list)
+        GRN_OR_CLEANUP(lists_read(list, &dataset->data.genes, &run->notes, &listed, err));
+    status = grn_prepare(&context, &dataset->data, &given, &run->options, err);
 cleanup:
-    if (status != GRN_OK && path)
-        grn_error_prefix(err, "%s", path);
-    grn_pool_free(&pool);
+    grn_names_free(&listed);
     return status;
 }
 
@@ -165,7 +66,7 @@ static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
     snprintf(found->format, sizeof found->format, "%s", dataset->format);
 
     job_phase(run, "prepare");
-    GRN_OR_RETURN(prepare(run, path, dataset, &survey, &found->transform, err));
+    GRN_OR_RETURN(prepare(run, path, dataset, &survey, err));
     found->n_genes = data->n_genes;
     found->n_samples = data->n_samples;
     found->n_stored = grn_expression_stored(data);
@@ -183,9 +84,6 @@ static void record(job *run, const char *path, const findings *found)
     job_record_text(run, "input_hash", hash);
     job_record_text(run, "input_format", found->format);
     job_record_text(run, "genes_in", grn_orientation_name(found->genes_in));
-    job_record_text(run, "transform", grn_transform_name(found->transform));
-    job_record_count(run, "n_genes", (int64_t)found->n_genes);
-    job_record_count(run, "n_samples", (int64_t)found->n_samples);
 }
 
 /* Moves rank 0's cells into a block that every node holds once. */
@@ -264,7 +162,6 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     JOB_OR_RETURN(run, status);
     team_broadcast(&run->team, &found, sizeof found, 0);
     record(run, path, &found);
-    in->transform = found.transform;
     in->data.n_genes = found.n_genes;
     in->data.n_samples = found.n_samples;
     in->data.is_levels = found.is_levels;

@@ -2,7 +2,6 @@
 #ifndef INPUT_INPUT_H
 #define INPUT_INPUT_H
 
-#include "expression/transform.h"
 #include "job/job.h"
 #include "run/shared.h"
 
@@ -13,7 +12,6 @@ typedef struct {
      * columns of the sample table that options name. Samples are named 1, 2, 3... if the file gives
      * no names. */
     grn_expression data;
-    grn_transform transform; /* The one that was applied. */
     shared_block block;
     bool is_shared;
     grn_pool pool;

@@ -5,78 +5,32 @@
 #include "core/format.h"
 #include "expression/columns.h"
 #include "expression/filter.h"
-#include "expression/match.h"
 #include "input/file.h"
 #include "input/input.h"
+#include "prepare/prepare.h"
 #include "text/dataset.h"
 #include "text/gene_names.h"
 #include "text/vocabulary.h"
 
-typedef struct {
-    size_t n_listed;
-    grn_match match;
-} list_outcome;
-
-static grn_status match_file(const char *path, const grn_names *known, const grn_names *genes_read,
-                             const grn_notes *notes, bool *is_listed, list_outcome *outcome,
-                             grn_error *err)
+grn_status lists_read(const char *path, const grn_names *known, const grn_notes *notes,
+                      grn_names *list, grn_error *err)
 {
-    grn_status status;
     grn_records records;
-    grn_names list = {0};
-    grn_matcher matcher = {0};
-    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_LIST, &records, err));
-    GRN_OR_CLEANUP(grn_read_list(&records, known, notes, &list, err));
-    outcome->n_listed = list.count;
-    GRN_OR_CLEANUP(grn_matcher_init(&matcher, known, genes_read, err));
-    outcome->match = grn_match_names(&matcher, &list, is_listed);
-cleanup:
-    grn_matcher_free(&matcher);
-    grn_names_free(&list);
+    grn_status status = input_open_text(path, GRN_TEXT_LIST, &records, err);
+    if (status == GRN_OK)
+        status = grn_read_list(&records, known, notes, list, err);
     grn_records_close(&records);
     return status;
-}
-
-grn_status lists_mark(job *run, const char *name, const char *path, const grn_names *genes,
-                      const grn_names *genes_read, bool *is_listed, grn_error *err)
-{
-    list_outcome found;
-    GRN_OR_RETURN(match_file(path, genes, genes_read, &run->notes, is_listed, &found, err));
-    if (found.match.n_matched == 0 && found.match.n_left_out > 0)
-        return GRN_FAIL(
-            err, GRN_ERR_INPUT,
-            "%s: none of the names given to --%s matches a gene that passed the filters", path,
-            name);
-    if (found.match.n_matched == 0)
-        return GRN_FAIL(err, GRN_ERR_INPUT,
-                        "%s: none of the names given to --%s matches a gene; the list has %s, and "
-                        "the genes are %s",
-                        path, name, found.match.unmatched.text,
-                        grn_names_examples(genes, NULL, genes->count).text);
-    if (found.match.n_respelt > 0)
-        grn_note(&run->notes,
-                 "%s: %s names match a gene in another letter case or form, such as %s", path,
-                 grn_describe_count(found.match.n_respelt).text, found.match.respelt);
-    if (found.match.n_matched < found.n_listed)
-        grn_warn(&run->notes, "%s: %s of %s %s match; %s not among the genes%s: %s", path,
-                 grn_describe_count(found.match.n_matched).text,
-                 grn_describe_count(found.n_listed).text, name,
-                 grn_describe_count(found.n_listed - found.match.n_matched).text,
-                 found.match.n_left_out ? " that were kept" : "", found.match.unmatched.text);
-    return GRN_OK;
 }
 
 static grn_status count_matches(const char *path, const grn_names *names, size_t *count,
                                 grn_error *err)
 {
-    grn_pool pool = {0};
-    list_outcome found = {0};
-    bool *unused = GRN_NEW(&pool, bool, names->count);
-    grn_status status = grn_pool_status(&pool, err);
+    grn_names list = {0};
+    grn_status status = lists_read(path, names, NULL, &list, err);
     if (status == GRN_OK)
-        status = match_file(path, names, NULL, NULL, unused, &found, err);
-    *count = found.match.n_matched;
-    grn_pool_free(&pool);
+        status = grn_count_listed(&list, names, count, err);
+    grn_names_free(&list);
     return status;
 }
 
@@ -146,9 +100,14 @@ grn_status lists_regulators(job *run, const grn_names *genes, const grn_names *g
     memset(is_regulator, true, genes->count);
     if (!path)
         return GRN_OK;
-    JOB_OR_RETURN(run, job_is_root(run) ? lists_mark(run, "regulators", path, genes, genes_read,
-                                                     is_regulator, err)
-                                        : GRN_OK);
+    grn_names list = {0};
+    grn_status status =
+        job_is_root(run) ? lists_read(path, genes, &run->notes, &list, err) : GRN_OK;
+    if (status == GRN_OK && job_is_root(run))
+        status = grn_mark_listed(&run->notes, "regulators", (grn_name_list){path, &list}, genes,
+                                 genes_read, is_regulator, err);
+    grn_names_free(&list);
+    JOB_OR_RETURN(run, status);
     team_broadcast(&run->team, is_regulator, genes->count, 0);
     return GRN_OK;
 }

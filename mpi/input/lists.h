@@ -5,11 +5,11 @@
 #include "job/job.h"
 #include "text/dataset.h"
 
-/* On rank 0. Marks the genes that the file of option `name` lists. Warns if only some match, and
- * fails if none do. `genes_read`, the genes before any filter, may be NULL. */
-grn_status lists_mark(job *run, const char *name, const char *path, const grn_names *genes,
-                      const grn_names *genes_read, bool *is_listed, grn_error *err);
-/* Collective. The same for --regulators; marks all if it was not given. */
+/* On rank 0. Of several columns, it takes the one that matches `known` best. */
+grn_status lists_read(const char *path, const grn_names *known, const grn_notes *notes,
+                      grn_names *list, grn_error *err);
+/* Collective. Marks the genes that --regulators lists, or all if it was not given. `genes_read`,
+ * the genes before any filter, may be NULL. */
 grn_status lists_regulators(job *run, const grn_names *genes, const grn_names *genes_read,
                             bool *is_regulator, grn_error *err);
 

@@ -8,6 +8,7 @@
 #include "input/file.h"
 #include "input/formats.h"
 #include "output/output.h"
+#include "prepare/prepare.h"
 #include "run/memory.h"
 #include "text/annotations.h"
 #include "text/gene_names.h"
@@ -37,30 +38,6 @@ static grn_status read_any(const char *path, const char *layer, const grn_readin
         status = grn_read_table(&records, reading, dataset, err);
     grn_records_close(&records);
     return status;
-}
-
-static grn_status refuse_infinity(const char *path, const grn_expression *data, grn_error *err)
-{
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        for (size_t i = 0; i < cells.count; i++)
-            if (isinf(cells.values[i]))
-                return GRN_FAIL(err, GRN_ERR_INPUT,
-                                "%s: gene '%.60s' is infinite in sample '%.60s'; replace the value "
-                                "with a number, or with NaN",
-                                path, grn_names_at(&data->genes, gene),
-                                grn_names_at(&data->samples, grn_cell_sample(cells, i)));
-    }
-    return GRN_OK;
-}
-
-/* Tools also export values that they have already normalised in the formats meant for counts. */
-static void settle_scale(grn_dataset *dataset, const grn_survey *survey)
-{
-    bool may_be_counts = survey->low >= 0 && (survey->is_whole || survey->high > 100);
-    if (dataset->scale == GRN_SCALE_UNKNOWN ||
-        (dataset->scale == GRN_SCALE_COUNTS && !may_be_counts))
-        dataset->scale = grn_scale_of(&dataset->data, survey);
 }
 
 static grn_status read_metadata(job *run, grn_choice *choice, grn_error *err)
@@ -165,9 +142,11 @@ grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_surv
     } else {
         GRN_OR_RETURN(input_read_cells(run, path, dataset, err));
     }
-    *survey = grn_survey_of(&dataset->data);
-    if (isinf(survey->low) || isinf(survey->high))
-        GRN_OR_RETURN(refuse_infinity(path, &dataset->data, err));
-    settle_scale(dataset, survey);
-    return GRN_OK;
+    grn_appraisal found;
+    grn_status status = grn_appraise(&dataset->data, dataset->scale, &found, err);
+    if (status != GRN_OK)
+        grn_error_prefix(err, "%s", path);
+    *survey = found.survey;
+    dataset->scale = found.scale;
+    return status;
 }
