@@ -12,7 +12,7 @@ const command command_report = {
     .usage = "RESULT... [--truth FILE] [options] -o OUT.html",
     .about = "The page works offline. It shows warnings, what was read and run, hub genes, the "
              "best edges as a table and a picture, and the sampler's diagnostics. With --truth it "
-             "also compares the results.",
+             "also compares the results. A RESULT may also be one of activity --by.",
     .examples = "grapnel report network.h5 -o report.html\n"
                 "grapnel report clr.h5 posterior.h5 --truth sim/truth.tsv -o report.html",
     .min_operands = 1,

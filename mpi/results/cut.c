@@ -38,7 +38,8 @@ grn_status cut_open(job *run, const char *path, network_role role, network *net,
     return adopt_regulators(run, net, err);
 }
 
-grn_status cut_named_genes(network *net, const char *names, const bool **is_named, grn_error *err)
+static grn_status cut_named_genes(network *net, const char *names, const bool **is_named,
+                                  grn_error *err)
 {
     bool *marks = names ? GRN_NEW(&net->pool, bool, net->genes.count) : NULL;
     *is_named = marks;

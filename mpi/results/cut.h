@@ -8,9 +8,6 @@
  * out. Close it even after a failure. */
 grn_status cut_open(job *run, const char *path, network_role role, network *net, grn_error *err);
 
-/* Marks the genes that a list such as TP53,MYC names, in the network's pool. No list gives NULL. */
-grn_status cut_named_genes(network *net, const char *names, const bool **is_named, grn_error *err);
-
 /* What the other options ask for, with `usual_top` unless --top is given. It borrows the network.
  */
 grn_status cut_selection(job *run, network *net, size_t usual_top, grn_selection *selection,

@@ -71,44 +71,70 @@ static grn_status take_line(const grn_records *records, const size_t *at, marker
     return GRN_OK;
 }
 
+/* Reads the header. *found says whether it has every heading. */
+static grn_status open_text(const char *path, grn_records *records, size_t *at, bool *found,
+                            grn_error *err)
+{
+    GRN_OR_RETURN(input_open_text(path, GRN_TEXT_TABLE, records, err));
+    GRN_OR_RETURN(grn_records_next(records, err));
+    *found = true;
+    for (size_t i = 0; i < N_FIELDS; i++) {
+        for (at[i] = 0;
+             at[i] < records->n_fields && strcmp(records->fields[at[i]].text, headings[i]) != 0;)
+            at[i]++;
+        *found &= at[i] < records->n_fields;
+    }
+    return GRN_OK;
+}
+
 static grn_status read_text(const char *path, marker_lines *lines, grn_error *err)
 {
     grn_status status;
     grn_records records;
-    size_t at[N_FIELDS] = {0};
-    GRN_OR_CLEANUP(input_open_text(path, GRN_TEXT_TABLE, &records, err));
-    GRN_OR_CLEANUP(grn_records_next(&records, err));
-    for (size_t i = 0; i < N_FIELDS; i++) {
-        while (at[i] < records.n_fields && strcmp(records.fields[at[i]].text, headings[i]) != 0)
-            at[i]++;
-        if (at[i] == records.n_fields)
-            goto cleanup;
-    }
-    while ((status = grn_records_next(&records, err)) == GRN_OK && records.n_fields)
+    size_t at[N_FIELDS];
+    bool found = false;
+    GRN_OR_CLEANUP(open_text(path, &records, at, &found, err));
+    while (found && (status = grn_records_next(&records, err)) == GRN_OK && records.n_fields)
         GRN_OR_CLEANUP(take_line(&records, at, lines, err));
 cleanup:
     grn_records_close(&records);
     return status;
 }
 
-static grn_status draw_lines(job *run, const marker_lines *lines, grn_figure *figure,
-                             grn_error *err)
+bool is_activity_result(const char *path)
 {
-    grn_status status = lines->names[0].count ? GRN_OK : holds_none(err);
-    grn_pool pool = {0};
-    grn_names sides[2] = {{0}};
-    for (size_t i = 0; i < 2 * lines->names[0].count && status == GRN_OK; i++) {
+    grn_error unused;
+    bool found = false;
+    hid_t file;
+    if (input_is_hdf5(path)) {
+        if (h5_open(path, &file, &unused) != GRN_OK)
+            return false;
+        found = strcmp(h5_text_attribute(file, "/", "command").text, "activity") == 0;
+        H5Fclose(file);
+    } else if (input_is_file(path)) {
+        grn_records records;
+        size_t at[N_FIELDS];
+        open_text(path, &records, at, &found, &unused);
+        grn_records_close(&records);
+    }
+    return found;
+}
+
+static grn_status tabulate(const marker_lines *lines, marker_table *read, grn_error *err)
+{
+    grn_names *sides = read->sides;
+    GRN_OR_RETURN(lines->names[0].count ? GRN_OK : holds_none(err));
+    for (size_t i = 0; i < 2 * lines->names[0].count; i++) {
         const char *name = grn_names_at(&lines->names[i % 2], i / 2);
         if (grn_names_find(&sides[i % 2], name, SIZE_MAX) == GRN_NOT_FOUND)
-            status = grn_names_add(&sides[i % 2], name, SIZE_MAX, err);
+            GRN_OR_RETURN(grn_names_add(&sides[i % 2], name, SIZE_MAX, err));
     }
-    GRN_OR_CLEANUP(status);
     size_t n_groups = sides[GROUP].count, n_cells = sides[REGULATOR].count * n_groups;
     if (n_groups > MOST_GROUPS)
-        GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT, "a figure holds up to %d groups, not %s",
-                                MOST_GROUPS, grn_describe_count(n_groups).text));
-    double *cells = GRN_NEW(&pool, double, 2 * n_cells);
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+        return GRN_FAIL(err, GRN_ERR_INPUT, "a figure holds up to %d groups, not %s", MOST_GROUPS,
+                        grn_describe_count(n_groups).text);
+    double *cells = GRN_NEW(&read->pool, double, 2 * n_cells);
+    GRN_OR_RETURN(grn_pool_status(&read->pool, err));
     for (size_t i = 0; i < 2 * n_cells; i++)
         cells[i] = NAN;
     for (size_t i = 0; i < lines->names[0].count; i++) {
@@ -119,37 +145,48 @@ static grn_status draw_lines(job *run, const marker_lines *lines, grn_figure *fi
         cells[cell] = lines->numbers[0][i];
         cells[n_cells + cell] = lines->numbers[1][i];
     }
-    const options *values = &run->options;
-    size_t most = !values->given.top ? size_max(USUAL_ROWS, n_groups)
-                                     : size_min((size_t)values->top, MOST_ROWS);
-    grn_markers table = {&sides[REGULATOR], &sides[GROUP], cells, cells + n_cells,
-                         *lines->statistic.text ? lines->statistic.text : NULL};
-    if (most < sides[REGULATOR].count)
-        grn_note(&run->notes,
-                 "drawing %zu of %s regulators, each group's best in turn; --top changes that",
-                 most, grn_describe_count(sides[REGULATOR].count).text);
-    status = grn_plot_markers(figure, &table, most, err);
-cleanup:
-    if (status != GRN_OK)
-        grn_error_prefix(err, "%s", run->options.operands[0]);
-    grn_names_free(&sides[REGULATOR]);
-    grn_names_free(&sides[GROUP]);
-    grn_pool_free(&pool);
-    return status;
+    read->statistic = lines->statistic;
+    read->table = (grn_markers){&sides[REGULATOR], &sides[GROUP], cells, cells + n_cells,
+                                *read->statistic.text ? read->statistic.text : NULL};
+    read->usual_rows = size_max(USUAL_ROWS, n_groups);
+    return GRN_OK;
 }
 
-grn_status draw_activity(job *run, grn_figure *figure, grn_error *err)
+grn_status marker_table_read(const char *path, marker_table *read, grn_error *err)
 {
-    if (run->options.n_operands > 1)
-        return GRN_FAIL(err, GRN_ERR_USAGE, "plot activity draws one result at a time");
-    const char *path = run->options.operands[0];
     marker_lines lines = {0};
     grn_status status = (input_is_hdf5(path) ? read_stored : read_text)(path, &lines, err);
-    if (status == GRN_OK)
-        status = draw_lines(run, &lines, figure, err);
+    if (status == GRN_OK && (status = tabulate(&lines, read, err)) != GRN_OK)
+        grn_error_prefix(err, "%s", path);
     for (size_t i = 0; i < 2; i++) {
         grn_names_free(&lines.names[i]);
         free(lines.numbers[i]);
     }
+    return status;
+}
+
+void marker_table_free(marker_table *read)
+{
+    grn_names_free(&read->sides[REGULATOR]);
+    grn_names_free(&read->sides[GROUP]);
+    grn_pool_free(&read->pool);
+}
+
+grn_status draw_activity(job *run, grn_figure *figure, grn_error *err)
+{
+    const options *values = &run->options;
+    if (values->n_operands > 1)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "plot activity draws one result at a time");
+    grn_status status;
+    marker_table read = {0};
+    GRN_OR_CLEANUP(marker_table_read(values->operands[0], &read, err));
+    size_t most = values->given.top ? size_min((size_t)values->top, MOST_ROWS) : read.usual_rows;
+    if (most < read.sides[REGULATOR].count)
+        grn_note(&run->notes,
+                 "drawing %zu of %s regulators, each group's best in turn; --top changes that",
+                 most, grn_describe_count(read.sides[REGULATOR].count).text);
+    status = grn_plot_markers(figure, &read.table, most, err);
+cleanup:
+    marker_table_free(&read);
     return status;
 }

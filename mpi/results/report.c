@@ -6,6 +6,8 @@
 #include "output/output.h"
 #include "results/excerpt.h"
 #include "results/figures.h"
+#include "results/marker_file.h"
+#include "results/report_activity.h"
 #include "results/report_data.h"
 #include "results/report_edges.h"
 #include "results/report_json.h"
@@ -27,7 +29,7 @@ enum { LONGEST_LABEL = 120 };
 
 typedef struct {
     job *run;
-    cJSON *data, *results;
+    cJSON *data, *results, *activities;
     grn_names names;
     size_t room, n_waiting;
 } report;
@@ -39,23 +41,74 @@ static const char *shortened(const char *label)
     return length > LONGEST_LABEL ? label + length - LONGEST_LABEL : label;
 }
 
+static grn_status add_entry(cJSON *list, const char *label, cJSON **entry, grn_error *err)
+{
+    *entry = cJSON_CreateObject();
+    if (!cJSON_AddItemToArray(list, *entry)) {
+        cJSON_Delete(*entry);
+        return GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory for the report");
+    }
+    cJSON_AddStringToObject(*entry, "label", shortened(label));
+    return GRN_OK;
+}
+
+/* Give back what is left of it. */
+static size_t take_share(report *page)
+{
+    size_t share = page->room / page->n_waiting--;
+    page->room -= share;
+    return share;
+}
+
 static grn_status add_result(void *state, const char *label, network *net, grn_error *err)
 {
     report *page = state;
-    cJSON *entry = cJSON_CreateObject();
-    if (!cJSON_AddItemToArray(page->results, entry)) {
-        cJSON_Delete(entry);
-        return GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory for the report");
-    }
-    cJSON_AddStringToObject(entry, "label", shortened(label));
+    cJSON *entry;
+    GRN_OR_RETURN(add_entry(page->results, label, &entry, err));
     GRN_OR_RETURN(adopt_regulators(page->run, net, err));
     GRN_OR_RETURN(describe_genes(net, &page->names, &page->room, entry, err));
-    size_t share = page->room / page->n_waiting--;
-    page->room -= share;
+    size_t share = take_share(page);
     GRN_OR_RETURN(describe_result(net, &share, entry, err));
     GRN_OR_RETURN(describe_edges(net, &page->names, &share, entry, err));
     page->room += share;
     return GRN_OK;
+}
+
+static grn_status add_activities(report *page, const char *const *paths, size_t count,
+                                 grn_error *err)
+{
+    grn_status status;
+    grn_names labels = {0};
+    GRN_OR_CLEANUP(network_labels(paths, count, &labels, err));
+    for (size_t i = 0; i < count; i++) {
+        cJSON *entry;
+        GRN_OR_CLEANUP(add_entry(page->activities, grn_names_at(&labels, i), &entry, err));
+        size_t share = take_share(page);
+        GRN_OR_CLEANUP(describe_activity(paths[i], &share, entry, err));
+        page->room += share;
+    }
+cleanup:
+    grn_names_free(&labels);
+    return status;
+}
+
+/* The contest is shown only the operands that are networks. */
+static grn_status add_operands(report *page, contest *all, grn_error *err)
+{
+    options *values = &page->run->options, given = *values;
+    const char *networks[MOST_REPORTED], *activities[MOST_REPORTED];
+    size_t n_networks = 0, n_activities = 0;
+    for (size_t i = 0; i < given.n_operands; i++)
+        *(is_activity_result(given.operands[i]) ? &activities[n_activities++]
+                                                : &networks[n_networks++]) = given.operands[i];
+    if (n_networks == 0 && given.truth)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "--truth judges networks, and none is given");
+    GRN_OR_RETURN(add_activities(page, activities, n_activities, err));
+    values->operands = networks;
+    values->n_operands = n_networks;
+    grn_status status = contest_run(page->run, &(network_visitor){add_result, page}, all, err);
+    *values = given;
+    return status;
 }
 
 static grn_status add_validation(report *page, const contest *all, grn_error *err)
@@ -138,13 +191,14 @@ grn_status report_write(job *run, const char *path, grn_error *err)
                    .room = ROOM - for_curves - room_to_list(&run->options),
                    .n_waiting = count};
     page.results = cJSON_AddArrayToObject(page.data, "results");
+    page.activities = cJSON_AddArrayToObject(page.data, "activities");
     cJSON_AddStringToObject(page.data, "version", GRAPNEL_VERSION);
     contest all = {0};
     output out = {0};
     FILE *stream;
     size_t room = ROOM_FOR_LINES, paid = SIZE_MAX;
     GRN_OR_CLEANUP(output_begin(run, path, &out, err));
-    GRN_OR_CLEANUP(contest_run(run, &(network_visitor){add_result, &page}, &all, err));
+    GRN_OR_CLEANUP(add_operands(&page, &all, err));
     page.room += for_curves;
     GRN_OR_CLEANUP(add_validation(&page, &all, err));
     page_add_lines(page.data, "warnings", &host_of(run)->kept_warnings, &room);

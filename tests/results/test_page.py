@@ -253,6 +253,26 @@ def test_networks_by_group(page):
     assert "In B <cells>" in page.rows("edges")[0]
 
 
+def test_activity_by_group(page):
+    grapnel("simulate", "--genes", 80, "--samples", 60, "--batches", 3, "-o", ".")
+    for output in "activity.h5", "markers.tsv":
+        grapnel("activity", "expression.tsv", "--network", "truth.tsv", "--metadata", "samples.tsv", "--by", "batch",
+                "-o", output)
+    read = lambda path: [(row["regulator"], row["group"], float(row["effect"]), float(row["q_value"]))
+                         for row in csv.DictReader(open(path), delimiter="\t")]
+    markers = sorted(read("markers.tsv"), key=lambda row: -row[2])
+    regulator, group, *_ = markers[0]
+    for inputs in ["markers.tsv"], ["truth.tsv", "activity.h5"]:
+        page.open(report(*inputs))
+        assert regulator in page.texts("#heat-map text") and bool(page.texts("#edges")) == (len(inputs) == 2)
+        assert [(row["Regulator"], row["Group"]) for row in page.rows("markers")] == [row[:2] for row in markers[:20]]
+    page.click("#group option", group)
+    assert read(page.save("activity_markers.tsv", "#save-markers")) == [
+        pytest.approx(row, rel=1e-6, abs=0) for row in markers if row[1] == group]
+    page.click("#markers button", regulator)
+    assert pairs(page) and all(regulator in pair for pair in pairs(page))
+
+
 def test_known_and_new_edges(page):
     write_rows("net.tsv", [("source", "target", "score", "known", "gain"), "AB912", "BC803", "CD714"])
     page.open(report("net.tsv"))

@@ -22,10 +22,26 @@
  * @property {number} perGene the others are there so that each gene has this many of its best
  * @property {boolean} cut the result has further edges
  *
+ * @typedef {object} Activity
+ * @property {string} label
+ * @property {string} [path]
+ * @property {string[]} warnings
+ * @property {string[]} notes
+ * @property {Record<string, string | number>} [record]
+ * @property {string} [figure] SVG
+ * @property {string[]} regulators
+ * @property {string[]} groups
+ * @property {string} regulator of each row, as are the next three
+ * @property {string} group
+ * @property {string} effect
+ * @property {string} q_value
+ * @property {boolean} cut
+ *
  * @typedef {object} Report
  * @property {string} version
  * @property {string[]} names the genes of all results
  * @property {Result[]} results
+ * @property {Activity[]} activities
  * @property {string[]} warnings
  * @property {string[]} notes
  * @property {string} [truth]

@@ -1,6 +1,6 @@
 // Shows what the view asks for, again whenever it or the page's width changes.
 
-const picture = new Picture();
+const picture = new Picture(), activitySection = new ActivitySection();
 /** @type {Table<number>} */ const validationTable = new Table("validation", 25);
 /** @type {Table<number>} */ const edgeTable = new Table("edges", 20);
 /** @type {Table<Hub>} */ const hubTable = new Table("hubs", 10);
@@ -31,6 +31,8 @@ function showNetwork(net) {
 }
 
 function showView() {
+    activitySection.show();
+    if (!report.results.length) return;
     const net = shownNetwork();
     if (net !== lastShown) {
         fillField(field("result"), String(net.index));
@@ -51,14 +53,14 @@ function listen() {
     byId("save-picture").addEventListener("click", () => picture.save(`${shownNetwork().result.label}_network.svg`));
     byId("save-edges").addEventListener("click", () => saveEdges(shownNetwork(), edgeTable.rows));
     byId("save-regulons").addEventListener("click", () => saveRegulons(shownNetwork(), regulonTable.rows));
-    let width = byId("network-section").clientWidth;
+    let width = document.body.clientWidth;
     addEventListener("resize", () => {
-        if (width !== byId("network-section").clientWidth) showView();
-        width = byId("network-section").clientWidth;
+        if (width !== document.body.clientWidth) showView();
+        width = document.body.clientWidth;
     });
 }
 
-byId("subtitle").textContent = `${plural(report.results.length, "result")}` +
+byId("subtitle").textContent = `${plural(report.results.length + report.activities.length, "result")}` +
     `${report.truth ? `, judged against ${report.truth}` : ""}. Written by grapnel ${report.version}.`;
 showWarnings();
 byId("validation-section").hidden = !report.validation.length;
@@ -66,6 +68,7 @@ fillFigures("curves", report.curves, ["pr", "roc"]);
 fillList("validation-notes", report.notes);
 byId("result").append(...ranking.map((index) => new Option(
     report.results[index].label + (isBest(index) ? " (best)" : ""), String(index))));
+byId("networks").hidden = !report.results.length;
 byId("chooser").hidden = report.results.length < 2;
 showView();
 listen();

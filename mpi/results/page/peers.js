@@ -5,7 +5,7 @@ const hasPeers = report.results.length > 1 && report.results.length <= MOST_PEER
 /** The column of the sample table whose groups the results are, or "". */
 const groupedBy = report.results.every(({record}) => record?.by === report.results[0].record?.by &&
                                                      record?.level !== undefined)
-    ? String(report.results[0].record?.by) : "";
+    ? String(report.results[0]?.record?.by ?? "") : "";
 
 /** Chains a network's edges by the lower of their two genes. -1 ends a chain. */
 const chainsOf = remembered((/** @type {Network} */ net) => {

@@ -99,10 +99,10 @@ function doubtsOn(result) {
 function showWarnings() {
     /** @type {Map<string, string[]>} */
     const sharers = new Map();
-    for (const linesOf of [doubtsOn, (/** @type {Result} */ result) => result.warnings])
-        for (const result of report.results)
-            for (const line of linesOf(result))
-                if (!sharers.get(line)?.push(result.label)) sharers.set(line, [result.label]);
+    const told = [...report.results.map((result) => ({label: result.label, warnings: doubtsOn(result)})),
+                  ...report.results, ...report.activities];
+    for (const {label, warnings} of told)
+        for (const line of warnings) if (!sharers.get(line)?.push(label)) sharers.set(line, [label]);
     const lines = [...sharers].map(([line, labels]) => `${listed(labels, 3)}: ${line}`);
     lines.push(...new Set(report.warnings));
     fillList("warnings", lines);
