@@ -5,7 +5,7 @@ set -euo pipefail
 
 packages=(build-essential cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
     libcjson-dev libfast-float-dev librandom123-dev libxxhash-dev
-    zlib1g-dev liblzf-dev libcairo2-dev libgraphviz-dev graphviz fonts-dejavu-core)
+    zlib1g-dev libdeflate-dev liblzf-dev libcairo2-dev libgraphviz-dev graphviz fonts-dejavu-core)
 if [[ ${1:-} == --tests ]]; then
     packages+=(libcmocka-dev python3-pytest python3-numpy libopenblas0-serial python3-scipy python3-h5py
         python3-jsonschema clang-format clang-tidy shellcheck chromium chromium-driver

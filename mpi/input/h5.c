@@ -12,6 +12,7 @@
 #include "expression/columns.h"
 #include "grapnel/expression.h"
 #include "input/h5_guard.h"
+#include "input/h5_inflate.h"
 
 /* No filter in use shrinks data more than MOST_COMPRESSION times. */
 enum { LZF_FILTER = 32000, MOST_COMPRESSION = 4000, LONGEST_NAME = 1 << 12 };
@@ -236,7 +237,7 @@ grn_status h5_array_open(hid_t file, const char *name, int n_dims, h5_array *arr
 grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
                          void *out, grn_error *err)
 {
-    if (n_rows == 0 || array->n_columns == 0)
+    if (n_rows == 0 || array->n_columns == 0 || h5_inflate(array, first_row, n_rows, type, out))
         return GRN_OK;
     hsize_t start[] = {first_row, 0}, shape[] = {n_rows, array->n_columns};
     hid_t in_file = H5Dget_space(array->id);

@@ -58,6 +58,8 @@ WRITERS = {
     "dense": lambda path: write_h5ad(path, COUNTS.astype("f4"), GENES, "dense", compression="lzf"),
     "csr": lambda path: write_h5ad(path, COUNTS, GENES, compression="lzf", shuffle=True),
     "csc": lambda path: write_h5ad(path, COUNTS.astype("u2"), GENES, "csc", compression="gzip"),
+    "chunks": lambda path: write_h5ad(path, COUNTS.astype("f4"), GENES, compression="gzip", chunks=(50,)),
+    "shuffled": lambda path: write_h5ad(path, COUNTS.astype(">i8"), GENES, compression="gzip", shuffle=True, chunks=(7,)),
     "old": write_old_h5ad,
     "index groups": write_h5ad_with_index_groups,
     "unsorted": write_unsorted_h5ad,
@@ -143,6 +145,13 @@ def test_a_name_that_points_nowhere_is_refused():
         file.seek(first_name + 12)  # Past its length and its heap's address, to its place there.
         file.write(b"\xff\xff\xff\x7f")
     assert "corrupt" in refusal("info", "data.h5ad", ranks=2)
+
+
+def test_a_damaged_chunk_is_refused():
+    with h5py.File(write_h5ad("data.h5ad", COUNTS, GENES, compression="gzip", chunks=(50,)), "a") as file:
+        mask, chunk = file["X/data"].id.read_direct_chunk((50,))
+        file["X/data"].id.write_direct_chunk((50,), chunk[:-1] + bytes([chunk[-1] ^ 1]), mask)
+    assert "cannot read /X/data" in refusal("info", "data.h5ad")
 
 
 def test_a_truncated_h5ad_is_refused():
