@@ -212,7 +212,7 @@ grn_status h5_read_matrix(hid_t file, const char *name, bool by_gene, const grn_
     bool is_sparse = h5_kind(file, name) == H5I_GROUP;
     GRN_OR_CLEANUP((is_sparse ? read_sparse : read_dense)(file, name, &shape, data, err));
     if (!by_gene)
-        GRN_OR_CLEANUP(grn_expression_transpose(data, err));
+        GRN_OR_CLEANUP(grn_expression_transpose(data, reading->n_threads, err));
     if (is_sparse)
         GRN_OR_CLEANUP(grn_expression_tidy(data, err));
 cleanup:

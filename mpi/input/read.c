@@ -101,6 +101,7 @@ static grn_status read_as_asked(job *run, const char *path, grn_dataset *dataset
     grn_reading reading = {.genes_in = (grn_orientation)asked->genes_in,
                            .accepts_labels = asked->command & (SAMPLE | INFO),
                            .max_bytes = fmax(1, memory_available()),
+                           .n_threads = run->team.is_one_process ? run->team.size : 1,
                            .notes = &run->notes,
                            .choice = &choice,
                            .wants_all_columns = asked->command & (PREPARE | INFO)};

@@ -26,8 +26,9 @@ grn_status grn_expression_reserve(grn_expression *data, size_t count, double max
 grn_status grn_expression_settle(grn_expression *data, grn_error *err);
 /* Swaps the names and tables of the genes with those of the samples, and nothing else. */
 void grn_expression_swap_names(grn_expression *data);
-/* Swaps genes with samples. A sparse matrix's samples may be out of order beforehand. */
-grn_status grn_expression_transpose(grn_expression *data, grn_error *err);
+/* Swaps genes with samples. A sparse matrix's samples may be out of order beforehand, and a large
+ * one is shared among up to n_threads threads of its own. */
+grn_status grn_expression_transpose(grn_expression *data, int n_threads, grn_error *err);
 /* `values` and `sample_of` hold `count` entries in any order, and gene_of, which is spoilt, holds
  * their genes. Groups them by gene, to be followed by grn_expression_tidy. */
 grn_status grn_expression_group(grn_expression *data, uint32_t *gene_of, size_t count,

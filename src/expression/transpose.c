@@ -7,6 +7,7 @@
 #include "core/sort.h"
 #include "expression/builder.h"
 #include "expression/pages.h"
+#include "run/threads.h"
 
 static grn_status transpose_dense(const grn_expression *data, grn_expression *fresh, grn_error *err)
 {
@@ -23,7 +24,7 @@ static grn_status transpose_dense(const grn_expression *data, grn_expression *fr
     return GRN_OK;
 }
 
-/* Leaves row_start[gene + 1] at the gene's start, from where place_piece moves it to the end. */
+/* Leaves row_start[gene + 1] at the gene's start, from where place_band moves it to the end. */
 static grn_status lay_out_rows(grn_expression *fresh, const uint32_t *gene_of, size_t count,
                                grn_error *err)
 {
@@ -48,63 +49,95 @@ typedef struct {
 enum { PIECE = 1 << 20, BANDS = 128 };
 
 typedef struct {
-    entry *banded;
-    size_t next[BANDS + 1];
-    int shift; /* From a gene to its band. */
-} placer;
+    entry *entries;
+    size_t next[BANDS + 1]; /* Once it is filled, where each band ends. */
+} piece;
 
-static grn_status begin_placing(placer *work, size_t n_genes, size_t count, grn_pool *pool,
-                                grn_error *err)
+typedef struct {
+    const grn_expression *data;
+    uint32_t *gene_of; /* NULL if the data is to be transposed. */
+    size_t count;
+    grn_expression *fresh;
+    int shift;     /* From a gene to its band. */
+    piece *pieces; /* One for each thread. */
+} placing;
+
+static inline void take(piece *own, int shift, entry cell)
 {
-    *work = (placer){.banded = GRN_NEW(pool, entry, size_min(count, PIECE))};
-    while (n_genes >> work->shift >= BANDS)
-        work->shift++;
-    return grn_pool_status(pool, err);
+    own->entries[own->next[cell.gene >> shift]++] = cell;
 }
 
-static void begin_piece(placer *work, const uint32_t *gene_of, size_t count)
+/* `row` is at or before that of the first entry. Returns that of the last. */
+static size_t fill_piece(const placing *work, span part, size_t row, piece *own)
 {
-    memset(work->next, 0, sizeof work->next);
-    for (size_t i = 0; i < count; i++)
-        work->next[(gene_of[i] >> work->shift) + 1]++;
+    const grn_expression *data = work->data;
+    const uint32_t *gene_of = work->gene_of ? work->gene_of : data->sample_of;
+    piece filled = {own->entries, {0}};
+    for (size_t i = part.begin; i < part.end; i++)
+        filled.next[(gene_of[i] >> work->shift) + 1]++;
     for (size_t band = 0; band < BANDS; band++)
-        work->next[band + 1] += work->next[band];
+        filled.next[band + 1] += filled.next[band];
+    for (size_t i = part.begin; i < part.end; i++) {
+        while (!work->gene_of && data->row_start[row + 1] <= i)
+            row++;
+        take(&filled, work->shift,
+             (entry){data->values[i], gene_of[i],
+                     work->gene_of ? data->sample_of[i] : (uint32_t)row});
+    }
+    *own = filled;
+    return row;
 }
 
-static inline void take(placer *work, entry cell)
+static void place_band(const piece *from, size_t band, const grn_expression *fresh)
 {
-    work->banded[work->next[cell.gene >> work->shift]++] = cell;
-}
-
-static void place_piece(const placer *work, const grn_expression *fresh)
-{
-    for (const entry *cell = work->banded; cell < work->banded + work->next[BANDS]; cell++) {
+    enum { AHEAD = 24 };
+    const entry *end = from->entries + from->next[band];
+    for (const entry *cell = from->entries + (band ? from->next[band - 1] : 0); cell < end;
+         cell++) {
+        size_t later = fresh->row_start[cell[end - cell > AHEAD ? AHEAD : 0].gene + 1];
+        __builtin_prefetch(fresh->values + later + 8, 1);
+        __builtin_prefetch(fresh->sample_of + later + 16, 1);
         size_t at = fresh->row_start[cell->gene + 1]++;
         fresh->values[at] = cell->value;
         fresh->sample_of[at] = cell->sample;
     }
 }
 
-static grn_status transpose_sparse(const grn_expression *data, grn_expression *fresh,
-                                   grn_error *err)
+/* Each thread fills a piece, and then places its own bands of all the pieces. */
+static grn_status place_all(const team *ranks, void *state, grn_error *err)
 {
+    const placing *work = state;
+    size_t n = (size_t)ranks->size, own = (size_t)ranks->rank, row = 0;
+    for (size_t start = 0; start < work->count; start += n * PIECE) {
+        size_t end = size_min(start + n * PIECE, work->count);
+        span part = {size_min(start + own * PIECE, end), size_min(start + (own + 1) * PIECE, end)};
+        row = fill_piece(work, part, row, &work->pieces[own]);
+        GRN_OR_RETURN(team_agree(ranks, GRN_OK, err));
+        grn_give_back_cells(work->data, part.begin, part.end);
+        grn_give_back(work->gene_of, sizeof *work->gene_of, part.begin, part.end);
+        for (size_t band = own; band < BANDS; band += n)
+            for (size_t from = 0; from < n; from++)
+                place_band(&work->pieces[from], band, work->fresh);
+        GRN_OR_RETURN(team_agree(ranks, GRN_OK, err));
+    }
+    return GRN_OK;
+}
+
+static grn_status place_entries(placing *work, int n_threads, grn_error *err)
+{
+    enum { PIECES_A_THREAD = 8 };
     grn_status status;
     grn_pool pool = {0};
-    placer work;
-    size_t count = grn_expression_stored(data);
-    GRN_OR_CLEANUP(lay_out_rows(fresh, data->sample_of, count, err));
-    GRN_OR_CLEANUP(begin_placing(&work, fresh->n_genes, count, &pool, err));
-    for (size_t start = 0, row = 0; start < count; start += PIECE) {
-        size_t end = size_min(start + PIECE, count);
-        begin_piece(&work, data->sample_of + start, end - start);
-        for (size_t i = start; i < end; i++) {
-            while (data->row_start[row + 1] <= i)
-                row++;
-            take(&work, (entry){data->values[i], data->sample_of[i], (uint32_t)row});
-        }
-        grn_give_back_cells(data, start, end);
-        place_piece(&work, fresh);
-    }
+    size_t n = size_max(1, size_min((size_t)n_threads, work->count / PIECE / PIECES_A_THREAD));
+    while (work->fresh->n_genes >> work->shift >= BANDS)
+        work->shift++;
+    GRN_OR_CLEANUP(lay_out_rows(work->fresh, work->gene_of ? work->gene_of : work->data->sample_of,
+                                work->count, err));
+    work->pieces = GRN_NEW(&pool, piece, n);
+    for (size_t i = 0; work->pieces && i < n; i++)
+        work->pieces[i].entries = GRN_NEW(&pool, entry, size_min(work->count, PIECE));
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    status = threads_run((int)n, place_all, work, err);
 cleanup:
     grn_pool_free(&pool);
     return status;
@@ -119,10 +152,12 @@ void grn_expression_swap_names(grn_expression *data)
     data->sample_table = old.gene_table;
 }
 
-grn_status grn_expression_transpose(grn_expression *data, grn_error *err)
+grn_status grn_expression_transpose(grn_expression *data, int n_threads, grn_error *err)
 {
     grn_expression fresh = {.n_genes = data->n_samples, .n_samples = data->n_genes};
-    grn_status status = (data->row_start ? transpose_sparse : transpose_dense)(data, &fresh, err);
+    placing work = {.data = data, .count = grn_expression_stored(data), .fresh = &fresh};
+    grn_status status =
+        data->row_start ? place_entries(&work, n_threads, err) : transpose_dense(data, &fresh, err);
     if (status == GRN_OK) {
         grn_replace_cells(data, &fresh);
         grn_expression_swap_names(data);
@@ -134,25 +169,11 @@ grn_status grn_expression_transpose(grn_expression *data, grn_error *err)
 grn_status grn_expression_group(grn_expression *data, uint32_t *gene_of, size_t count,
                                 grn_error *err)
 {
-    grn_status status;
-    grn_pool pool = {0};
-    placer work;
     grn_expression fresh = {.n_genes = data->n_genes, .n_samples = data->n_samples};
-    GRN_OR_CLEANUP(lay_out_rows(&fresh, gene_of, count, err));
-    GRN_OR_CLEANUP(begin_placing(&work, fresh.n_genes, count, &pool, err));
-    for (size_t start = 0; start < count; start += PIECE) {
-        size_t end = size_min(start + PIECE, count);
-        begin_piece(&work, gene_of + start, end - start);
-        for (size_t i = start; i < end; i++)
-            take(&work, (entry){data->values[i], gene_of[i], data->sample_of[i]});
-        grn_give_back_cells(data, start, end);
-        grn_give_back(gene_of, sizeof *gene_of, start, end);
-        place_piece(&work, &fresh);
-    }
-    grn_replace_cells(data, &fresh);
-cleanup:
+    grn_status status = place_entries(&(placing){data, gene_of, count, &fresh, 0, NULL}, 1, err);
+    if (status == GRN_OK)
+        grn_replace_cells(data, &fresh);
     grn_expression_free(&fresh);
-    grn_pool_free(&pool);
     return status;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     grn_orientation genes_in;
     bool accepts_labels;
     double max_bytes; /* The memory that the cells may take; 0 for no limit. */
+    int n_threads;    /* That a reader may start, while the job's own wait for it. */
     const grn_notes *notes;
     const grn_choice *choice; /* Of samples; NULL for all. */
     grn_names wanted;         /* The columns of the sample and gene tables that will be used. */
