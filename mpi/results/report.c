@@ -55,7 +55,7 @@ static grn_status add_entry(cJSON *list, const char *label, cJSON **entry, grn_e
 /* Give back what is left of it. */
 static size_t take_share(report *page)
 {
-    size_t share = page->room / page->n_waiting--;
+    size_t share = page->room / (page->n_waiting > 1 ? page->n_waiting-- : 1);
     page->room -= share;
     return share;
 }

@@ -117,6 +117,15 @@ def test_a_posterior_shows_probabilities_and_their_errors(page):
     assert pairs(page) == [{"G1", "G3"}]
 
 
+def test_a_healthy_run_gets_no_advice(page):
+    grapnel("simulate", "--genes", 6, "--samples", 50, "-o", ".")
+    grapnel("sample", "expression.tsv", "--threads", 1, "-o", "posterior.h5")
+    page.open(report("posterior.h5"))
+    said = page.texts("#diagnostics")[0]
+    assert said.startswith("Yes") and "orders" in said and "try" not in said and not page.texts("#warnings li")
+    assert {row["Settled"] for row in page.rows("edges")} == {"yes"}
+
+
 def test_filters_sorting_and_pages(page):
     scores, _, inputs = two_results()
     ranked = ranked_pairs(scores, AWKWARD)

@@ -23,9 +23,13 @@ function precisionInWords(value) {
     return lines;
 }
 
-/** @param {Record<string, (number | null)[]>} found */
-function ladderInWords(found) {
+/** A ladder that the run chose itself, and that starts 1, 1, holds orders above its first rung.
+ *  @param {Result} result */
+function ladderInWords({diagnostics: found = {}, record}) {
     const rates = (found.swap_rate ?? []).map(Number);
+    if (record?.temperatures === "auto" && found.temperature?.[1] === 1)
+        return [`Chains over orders of the genes offered whole new networks, which can free a trapped ` +
+                `chain; ${percent(rates[0])} were taken.`];
     if (!rates.length) return [];
     const lowest = Math.min(...rates), highest = Math.max(...rates);
     const range = percent(lowest) + (highest > lowest ? ` to ${percent(highest)}` : "");
@@ -52,7 +56,7 @@ function diagnosticsInWords(result) {
     const length = `${plural(result.chains ?? 1, "chain")} ran for ` +
                    `${plural(value("iterations"), "iteration")}, after a burn-in of ` +
                    `${counted(value("burn_in"))} that is not counted.`;
-    return found.iterations ? [verdict, length, ...precisionInWords(value), ...ladderInWords(found)]
+    return found.iterations ? [verdict, length, ...precisionInWords(value), ...ladderInWords(result)]
                             : [verdict];
 }
 
