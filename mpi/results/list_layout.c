@@ -327,6 +327,10 @@ static void guess_values(list_layout *layout, network_role role, const outline *
     for (size_t i = 0; i < COLUMNS_SEEN; i++)
         if (!is_taken(layout, i) && (i >= next || is_headed(layout, i)))
             layout->numbers |= rows->numbers & (uint64_t)1 << i;
+    /* An effect gives the sign, and is an amount as well. */
+    if (at[SIGN] < COLUMNS_SEEN &&
+        at[SIGN] == grn_names_find(&layout->headings, "effect", SIZE_MAX))
+        layout->numbers |= rows->numbers & (uint64_t)1 << at[SIGN];
 }
 
 grn_status list_layout_find(grn_records *records, const network_reading *reading,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "expression/design.h"
 #include "sample/posterior.h"
 
 #define ADD_LIST(name, type, count) result_add_column(result, name, type, count)
@@ -213,11 +214,12 @@ static grn_status add_data(const grn_problem *problem, grn_result *result, grn_e
     size_t n_genes = problem->data->n_genes, m = problem->data->n_samples;
     float *values = ADD_ROWS("data/values", GRN_FLOAT32, n_genes, m);
     int8_t *forced = problem->is_forced ? ADD_ROWS("data/forced", GRN_INT8, n_genes, m) : NULL;
+    double *row = GRN_NEW(&result->pool, double, m);
     GRN_OR_RETURN(grn_pool_status(&result->pool, err));
     for (size_t gene = 0; gene < n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(problem->data, gene);
-        for (size_t i = 0; i < cells.count; i++)
-            values[gene * m + grn_cell_sample(cells, i)] = (float)cells.values[i];
+        grn_adjusted_row(problem->data, gene, row);
+        for (size_t sample = 0; sample < m; sample++)
+            values[gene * m + sample] = (float)row[sample];
     }
     if (forced)
         memcpy(forced, problem->is_forced, n_genes * m);

@@ -152,9 +152,12 @@ def test_effects_from_start_to_end():
     weights = np.zeros((4, 4))
     weights[[0, 1, 2], [2, 2, 3]] = 0.8, -0.7, 1.5
     data, total = linear(weights, 2000, np.random.default_rng(6))
-    solve(data)
-    rows = ask("effects")
-    assert matrix(rows, 4, "effect") == pytest.approx(total, abs=0.1)
+    batch = np.arange(2000) % 2
+    write_pairs("samples.tsv", [(f"s{s}", "ab"[batch[s]]) for s in range(2000)], ("sample", "batch"))
+    for shifted, options in (data, []), (data + 5 * batch, ["--metadata", "samples.tsv", "--covariates", "batch"]):
+        solve(shifted, *options)
+        rows = ask("effects")
+        assert matrix(rows, 4, "effect") == pytest.approx(total, abs=0.1)
     assert list(rows[0]) == ["source", "target", "score", "directed", "effect", "lower", "upper"]
 
 

@@ -9,6 +9,7 @@ const COLUMN_WORDS = new Map([
     ["settled", ["Settled", "Whether the sampler ran for long enough to pin down both directions"]],
     ["q_value", ["q-value", "The false discovery rate at which this edge is kept"]],
     ["support", ["Support", "The share of the resampled networks that hold this edge"]],
+    ["effect", ["Effect", "Of the gene on its partner"]],
     ["known", ["Known", "Whether the edge was given as known, or is new"]],
 ]);
 
