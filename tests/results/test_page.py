@@ -267,7 +267,7 @@ def test_activity_by_group(page):
     for output in "activity.h5", "markers.tsv":
         grapnel("activity", "expression.tsv", "--network", "truth.tsv", "--metadata", "samples.tsv", "--by", "batch",
                 "-o", output)
-    read = lambda path: [(row["regulator"], row["group"], float(row["Effect"]), float(row["q_value"]))
+    read = lambda path: [(row["regulator"], row["group"], float(row["effect"]), float(row["q_value"]))
                          for row in csv.DictReader(open(path), delimiter="\t")]
     markers = sorted(read("markers.tsv"), key=lambda row: -row[2])
     regulator, group, *_ = markers[0]
@@ -285,7 +285,7 @@ def test_activity_by_group(page):
 def test_known_and_new_edges(page):
     write_rows("net.tsv", [("source", "target", "score", "known", "effect"), "AB912", "BC803", "CD714"])
     page.open(report("net.tsv"))
-    assert [(row["Known"], row["effect"]) for row in page.rows("edges")] == [("yes", "2"), ("no", "3"), ("yes", "4")]
+    assert [(row["Known"], row["Effect"]) for row in page.rows("edges")] == [("yes", "2"), ("no", "3"), ("yes", "4")]
     assert len(page.boxes("#view .edge path")) == 2 and "2 known, 1 new" in page.texts("#status")[0]
     page.click("[name='only.known'] option", "no")
     assert pairs(page) == [{"B", "C"}]
