@@ -4,8 +4,9 @@
 #include "results/readers.h"
 #include "run/team.h"
 
-/* Merging two directions reads columns as well, which needs wider strips to be quick. */
-enum { STRIP = 16, MERGING_STRIP = 256 };
+/* Merging two directions reads columns as well, which needs wider strips to be quick. A power of
+ * two would crowd a column into a few sets of the cache. */
+enum { STRIP = 16, MERGING_STRIP = 272 };
 
 /* The rows of some genes, within some columns. */
 typedef struct {

@@ -22,16 +22,24 @@ static inline grn_link grn_link_join(grn_link forth, grn_link back, const grn_jo
     const bool *regulates = rule->is_regulator;
     if (regulates && regulates[forth.source] != regulates[back.source])
         return regulates[forth.source] ? forth : back;
-    bool turns = isnan(forth.score) || back.score > forth.score ||
-                 (back.score == forth.score && back.source < forth.source);
-    grn_link best = turns ? back : forth;
-    double other = turns ? forth.score : back.score;
+    /* Which way is better cannot be predicted, so it is an index and not a branch. */
+    size_t turns = (size_t)((isnan(forth.score) != 0) | (back.score > forth.score) |
+                            ((back.score == forth.score) & (back.source < forth.source)));
+    const double scores[] = {forth.score, back.score};
+    const uint32_t ends[] = {forth.source, back.source};
+    const int8_t signs[] = {forth.sign, back.sign};
+    grn_link best = {.source = ends[turns],
+                     .target = ends[1 - turns],
+                     .score = scores[turns],
+                     .sign = signs[turns],
+                     .two_sided = turns ? back.two_sided : forth.two_sided};
+    double other = scores[1 - turns];
     if (isnan(other)) {
         double most = rule->adds ? fmin(rule->unlisted, 1 - best.score) : rule->unlisted;
         best.undecided = most != 0 && 4 * most > best.score;
         return best;
     }
-    best.undecided = best.two_sided || best.score <= 0 || (float)(4 * other) > (float)best.score;
+    best.undecided = best.two_sided | (best.score <= 0) | ((float)(4 * other) > (float)best.score);
     if (rule->adds && !best.two_sided)
         best.score = best.score + other < 1 ? best.score + other : 1;
     return best;
