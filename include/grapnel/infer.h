@@ -11,6 +11,7 @@ typedef struct grn_mim_source {
     const grn_names *genes;
     const grn_names *constant_genes; /* NULL means those with a row of zeros. */
     bool has_signs;                  /* A negative value is then that of genes that move apart. */
+    bool is_from_counts;             /* So CLR does not trust the backgrounds of rare genes. */
     /* Fills rows[genes->count][stride]. */
     grn_status (*read)(void *state, float *rows, size_t stride, grn_error *err);
     void *state;

@@ -59,11 +59,11 @@ static grn_status run_infer(job *run, grn_error *err)
 const command command_infer = {
     .id = INFER,
     .name = "infer",
-    .summary = "infer a network from mutual information",
+    .summary = "infer a network: a ranked list of edges",
     .usage = "(DATA | --mim FILE) -o OUT [OPTION...]",
     .about =
         "Writes a ranked edge list, or the whole network as HDF5 if OUT ends in .h5. By default "
-        "it scores B-spline mutual information against each gene's background (CLR).",
+        "it takes the most accurate method for the data, and says which.",
     .examples = "mpirun -np 4 grapnel infer expression.tsv -o network.tsv\n"
                 "grapnel infer expression.tsv --method aracne --regulators tfs.txt -o network.h5\n"
                 "grapnel infer expression.tsv --fdr 0.05 --bootstraps 100 -o network.tsv\n"

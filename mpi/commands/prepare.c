@@ -4,6 +4,7 @@
 #include "core/format.h"
 #include "expression/design.h"
 #include "input/input.h"
+#include "input/stored_design.h"
 #include "job/resources.h"
 #include "mi/discretize.h"
 #include "output/result.h"
@@ -17,15 +18,27 @@ typedef struct {
     grn_binning binning;
     uint16_t *bins;
     grn_keyed *scratch;
-    double *row;
+    double *row, *adjusted;
     table_fields names;
     char separator;
 } prepared;
 
-static grn_status bin_gene(const prepared *rows, size_t gene, uint16_t *zero_bin, grn_error *err)
+/* A gene with many zeros is binned as it is, since its zeros' residuals would follow the design. */
+static grn_gene_cells cells_to_bin(const prepared *rows, size_t gene)
 {
-    return grn_discretize(&rows->binning, grn_expression_cells(rows->data, gene),
-                          rows->data->n_samples, rows->bins, zero_bin, rows->scratch, err);
+    const grn_expression *data = rows->data;
+    grn_gene_cells cells = grn_expression_cells(data, gene);
+    if (!data->design || grn_has_many_zeros(cells, data->n_samples))
+        return cells;
+    grn_adjusted_row(data, gene, rows->adjusted);
+    return (grn_gene_cells){data->n_samples, rows->adjusted, NULL};
+}
+
+static grn_status bin_cells(const prepared *rows, grn_gene_cells cells, uint16_t *zero_bin,
+                            grn_error *err)
+{
+    return grn_discretize(&rows->binning, cells, rows->data->n_samples, rows->bins, zero_bin,
+                          rows->scratch, err);
 }
 
 /* Only --disc none can fail, and it must do so before anything is written. */
@@ -33,7 +46,7 @@ static grn_status check_bins(const prepared *rows, span genes, grn_error *err)
 {
     uint16_t zero_bin;
     for (size_t gene = genes.begin; rows->binning.disc == GRN_DISC_NONE && gene < genes.end; gene++)
-        if (bin_gene(rows, gene, &zero_bin, err) != GRN_OK) {
+        if (bin_cells(rows, cells_to_bin(rows, gene), &zero_bin, err) != GRN_OK) {
             grn_error_prefix(err, "gene '%.60s'", grn_names_at(&rows->data->genes, gene));
             return GRN_ERR_INPUT;
         }
@@ -48,8 +61,8 @@ static void fill_row(const prepared *rows, size_t gene, double *row)
     }
     grn_error checked_before;
     uint16_t zero_bin;
-    grn_gene_cells cells = grn_expression_cells(rows->data, gene);
-    bin_gene(rows, gene, &zero_bin, &checked_before);
+    grn_gene_cells cells = cells_to_bin(rows, gene);
+    bin_cells(rows, cells, &zero_bin, &checked_before);
     for (size_t sample = 0; sample < rows->data->n_samples; sample++)
         row[sample] = zero_bin;
     for (size_t i = 0; i < cells.count; i++)
@@ -80,7 +93,8 @@ static grn_scale scale_written(const job *run, const prepared *rows)
 {
     if (rows->is_binned || rows->data->is_levels)
         return GRN_SCALE_LEVELS;
-    return run->options.transform == GRN_TRANSFORM_NONE ? GRN_SCALE_UNKNOWN : GRN_SCALE_PREPARED;
+    return run->options.transform == GRN_TRANSFORM_NONE && !rows->data->design ? GRN_SCALE_UNKNOWN
+                                                                               : GRN_SCALE_PREPARED;
 }
 
 /* The heading is plain unless a reader would take the values for something else. */
@@ -91,6 +105,8 @@ static const char *first_heading(const job *run, const prepared *rows)
         return rows->binning.bins > GRN_MOST_LEVELS || rows->binning.disc == GRN_DISC_NONE
                    ? GRN_BINNED_HEADING
                    : "gene";
+    if (rows->data->design)
+        return rows->data->design->has_depth ? GRN_RESIDUALS_HEADING : GRN_PREPARED_HEADING;
     grn_survey survey = grn_survey_of(rows->data);
     grn_scale seen = grn_scale_of(rows->data, &survey);
     if (scale == GRN_SCALE_LEVELS)
@@ -112,11 +128,20 @@ static grn_status write_text(job *run, output *out, prepared *rows, grn_error *e
     return table_write_lines(run, out, &lines, err);
 }
 
+static bool keeps_design(const prepared *rows)
+{
+    return rows->data->design && !rows->is_binned;
+}
+
 static void fill_strip(void *source, span genes, void *const *strips)
 {
     const prepared *rows = source;
-    for (size_t gene = genes.begin; gene < genes.end; gene++)
-        fill_row(rows, gene, (double *)strips[0] + (gene - genes.begin) * rows->data->n_samples);
+    for (size_t gene = genes.begin; gene < genes.end; gene++) {
+        size_t at = (gene - genes.begin) * rows->data->n_samples;
+        fill_row(rows, gene, (double *)strips[0] + at);
+        if (keeps_design(rows))
+            grn_expression_row(rows->data, gene, (double *)strips[1] + at);
+    }
 }
 
 /* Compressed sparse rows, under the names that scipy and anndata use. */
@@ -153,9 +178,9 @@ static grn_status write_hdf5(job *run, output *out, prepared *rows, span mine, g
     grn_status status;
     const grn_expression *data = rows->data;
     result file = {0};
-    result_matrices dense = {.n_matrices = 1,
-                             .names = {"expression"},
-                             .types = {H5T_NATIVE_DOUBLE},
+    result_matrices dense = {.n_matrices = 1 + keeps_design(rows),
+                             .names = {"expression", UNADJUSTED_VALUES},
+                             .types = {H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE},
                              .n_rows = data->n_genes,
                              .n_columns = data->n_samples,
                              .mine = mine,
@@ -169,6 +194,8 @@ static grn_status write_hdf5(job *run, output *out, prepared *rows, span mine, g
     GRN_OR_CLEANUP(result_create(run, out, &data->genes, &file, err));
     result_write_names(&file, "samples", &data->samples);
     write_sample_table(&file, &data->sample_table);
+    if (keeps_design(rows))
+        write_design(&file, data->design);
     if (data->row_start && !rows->is_binned)
         write_sparse(&file, data);
     else
@@ -191,6 +218,7 @@ static grn_status write_prepared(job *run, output *out, const grn_expression *da
                      .bins = GRN_NEW(&pool, uint16_t, data->n_samples),
                      .scratch = GRN_NEW(&pool, grn_keyed, 2 * data->n_samples + 2),
                      .row = GRN_NEW(&pool, double, data->n_samples),
+                     .adjusted = GRN_NEW(&pool, double, data->n_samples),
                      .separator = path_separator(out->path)};
     rows.names = table_fields_make(&pool, &data->genes, rows.separator);
     JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
@@ -199,6 +227,9 @@ static grn_status write_prepared(job *run, output *out, const grn_expression *da
         job_record_drop(run, "disc");
     else if (rows.binning.disc != GRN_DISC_NONE)
         job_record_count(run, "bins", (int64_t)rows.binning.bins);
+    if (rows.is_binned && grn_zeros_show_design(data))
+        grn_warn(&run->notes,
+                 "the bins of genes with many zeros still follow depth and covariates");
     job_phase(run, "write");
     GRN_OR_CLEANUP(path_is_hdf5(out->path) ? write_hdf5(run, out, &rows, mine, err)
                                            : write_text(run, out, &rows, err));

@@ -5,6 +5,7 @@
 #include "input/formats.h"
 #include "input/h5_frame.h"
 #include "input/h5_matrix.h"
+#include "input/stored_design.h"
 #include "output/result.h"
 
 typedef struct {
@@ -277,7 +278,9 @@ static grn_status read_prepared(const hdf5_source *from, grn_error *err)
     GRN_OR_RETURN(h5_read_names(from->file, "/samples", &from->dataset->data.samples, err));
     GRN_OR_RETURN(h5_read_sample_table(from->file, from->dataset->data.samples.count, from->reading,
                                        &from->dataset->data.sample_table, err));
-    return read_matrix(from, "/expression", true, err);
+    GRN_OR_RETURN(read_matrix(
+        from, has(from, "/" UNADJUSTED_VALUES) ? "/" UNADJUSTED_VALUES : "/expression", true, err));
+    return has(from, "/design") ? read_design(from->file, &from->dataset->data, err) : GRN_OK;
 }
 
 static grn_status read_by_content(const hdf5_source *from, grn_error *err)

@@ -17,6 +17,8 @@
 
 enum { NAME_ROOM = 96 };
 static const char manifest_name[] = "manifest", first_attempt[] = "first_attempt";
+/* Manifests of 0.1.0 lack this entry. */
+static const char defaults_key[] = "defaults";
 static atomic_bool stop_requested;
 
 static void request_stop(int signal_number)
@@ -107,6 +109,7 @@ static char *describe_job(const job *run, uint64_t inputs)
 {
     cJSON *manifest = cJSON_CreateObject();
     cJSON_AddNumberToObject(manifest, "checkpoint_format", CHECKPOINT_FORMAT_VERSION);
+    cJSON_AddStringToObject(manifest, defaults_key, "2");
     for (const cJSON *item = host_of(run)->record->child; item; item = item->next) {
         char *text = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
         if (identifies_job(run, item->string))
@@ -150,12 +153,52 @@ static void drop_newer_options(const job *run, const cJSON *stored, cJSON *wante
     }
 }
 
+static bool entry_is(const cJSON *manifest, const char *key, const char *text)
+{
+    return strcmp(entry_or_unset(manifest, key), text) == 0;
+}
+
+static bool entries_match(const cJSON *a, const cJSON *b, const char *key)
+{
+    return entry_is(a, key, entry_or_unset(b, key));
+}
+
+/* What 0.1.0 called depth is now called scale, as far as it did not go on to thin the counts. That,
+ * or its correction for missing cells, shows as other contents from the same file. */
+static grn_status compare_with_0_1(const job *run, const cJSON *stored, cJSON *wanted,
+                                   grn_error *err)
+{
+    bool had_gaps = run->options.command == INFER && cJSON_HasObjectItem(wanted, "missing_cells");
+    cJSON_DeleteItemFromObjectCaseSensitive(wanted, "missing_cells");
+    cJSON_DeleteItemFromObjectCaseSensitive(wanted, defaults_key);
+    bool had_depth =
+        entry_is(stored, "transform", "depth") && entry_is(wanted, "transform", "scale");
+    if (had_depth)
+        record_item(wanted, "transform", cJSON_CreateString("depth"));
+    for (const option *row = option_table; row < option_table + option_count; row++)
+        if (row->commands & run->options.command && option_given(&run->options, row) &&
+            !entries_match(stored, wanted, option_key(row).text))
+            return GRN_OK;
+    if (!(had_depth || had_gaps) || !entries_match(stored, wanted, "input_hash") ||
+        entries_match(stored, wanted, "contents_hash"))
+        return GRN_OK;
+    return GRN_FAIL(err, GRN_ERR_INPUT,
+                    "%s: cannot resume: it holds wrong work, since grapnel 0.1.0 %s. It is left as "
+                    "it is; leave out --resume to start afresh",
+                    run->store->folder,
+                    had_depth ? "thinned these counts"
+                              : "shrank the mutual information of genes with missing cells");
+}
+
 static grn_status compare_jobs(const job *run, const char *stored_text, grn_error *err)
 {
     cJSON *stored = cJSON_Parse(stored_text), *wanted = cJSON_Parse(host_of(run)->manifest);
     drop_newer_options(run, stored, wanted);
-    const char *key = first_difference(wanted, stored);
-    key = key ? key : first_difference(stored, wanted);
+    grn_status status = cJSON_HasObjectItem(stored, defaults_key)
+                            ? GRN_OK
+                            : compare_with_0_1(run, stored, wanted, err);
+    const char *key = status == GRN_OK ? first_difference(wanted, stored) : NULL;
+    key = key || status != GRN_OK ? key : first_difference(stored, wanted);
     if (key && strcmp(key, "checkpoint_format") == 0)
         grn_error_set(err, "a later release of grapnel wrote it");
     else if (key && strstr(key, "_hash"))
@@ -163,11 +206,11 @@ static grn_status compare_jobs(const job *run, const char *stored_text, grn_erro
     else if (key)
         grn_error_set(err, "it has %s %s, and this job has %s", key, entry_or_unset(stored, key),
                       entry_or_unset(wanted, key));
-    grn_status status = key ? GRN_FAIL(err, GRN_ERR_INPUT,
-                                       "%s: cannot resume: %s. Restore that, or leave out --resume "
-                                       "to start afresh",
-                                       run->store->folder, err->message)
-                            : GRN_OK;
+    status = key ? GRN_FAIL(err, GRN_ERR_INPUT,
+                            "%s: cannot resume: %s. Restore that, or leave out --resume "
+                            "to start afresh",
+                            run->store->folder, err->message)
+                 : status;
     cJSON_Delete(stored);
     cJSON_Delete(wanted);
     return status;
@@ -232,8 +275,8 @@ static void name_folder(grn_store *state, const team *ranks, const char *output_
         snprintf(state->folder, sizeof state->folder, "%s.checkpoint", output_path);
 }
 
-/* Damage is left for begin to report. */
-static bool lacks(job *run, const char *key)
+/* NULL if there is none. Damage is left for begin to report. */
+static cJSON *stored_manifest(job *run)
 {
     grn_pool pool = {0};
     void *text;
@@ -242,9 +285,50 @@ static bool lacks(job *run, const char *key)
     name_folder(run->store, &run->team, run->options.output);
     bool is_there = read_whole(run, manifest_name, &pool, &text, &bytes, &unused) == GRN_OK && text;
     cJSON *stored = is_there ? cJSON_Parse(text) : NULL;
+    grn_pool_free(&pool);
+    return stored;
+}
+
+static void adopt(options *values, const cJSON *stored, const char *name, const char *instead_of)
+{
+    const option *row = option_find(values->command, name, strlen(name));
+    grn_error unused;
+    if (!row || strcmp(option_choice(values, row).text, instead_of) != 0)
+        return;
+    options changed = *values;
+    const char *text = entry_is(stored, name, "depth") ? "scale" : entry_or_unset(stored, name);
+    if (option_set(&changed, row, text, &unused) == GRN_OK)
+        *values = changed;
+}
+
+void checkpoint_adopt_settings(job *run)
+{
+    options *values = &run->options;
+    if (!values->resume || !values->output)
+        return;
+    cJSON *stored = job_is_root(run) ? stored_manifest(run) : NULL;
+    options first = *values;
+    adopt(&first, stored, "method", "auto");
+    if (stored && !cJSON_HasObjectItem(stored, defaults_key)) {
+        adopt(&first, stored, "estimator", "auto");
+        adopt(&first, stored, "transform", "auto");
+        adopt(&first, stored, "transform", "depth");
+        first.keep_samples = true;
+    }
+    cJSON_Delete(stored);
+    int choices[] = {first.method, first.estimator, first.transform, first.keep_samples};
+    team_broadcast(&run->team, choices, sizeof choices, 0);
+    values->method = choices[0];
+    values->estimator = choices[1];
+    values->transform = choices[2];
+    values->keep_samples = choices[3];
+}
+
+static bool lacks(job *run, const char *key)
+{
+    cJSON *stored = stored_manifest(run);
     bool is_lacking = stored && !cJSON_GetObjectItemCaseSensitive(stored, key);
     cJSON_Delete(stored);
-    grn_pool_free(&pool);
     return is_lacking;
 }
 

@@ -13,6 +13,10 @@ extern const store_ops checkpoint_files;
 void checkpoint_listen(void);
 bool checkpoint_stop_requested(void);
 
+/* Collective, before the options are recorded. With --resume, an automatic choice becomes the one
+ * that the checkpoint began with, which followed the memory or an earlier release's defaults. */
+void checkpoint_adopt_settings(job *run);
+
 /* A hash of the job. File names carry it, so that another job's are never taken for this one's. */
 uint64_t checkpoint_key(const job *run);
 /* Makes the folder and its manifest if they are not there. Any rank may call it. */

@@ -140,6 +140,7 @@ static grn_status run_on(const team *ranks, void *state, grn_error *err)
         run.team.ranks_for_defaults = 1;
     JOB_OR_CLEANUP(&run, host.record ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
     GRN_OR_CLEANUP(job_choose_kernel(&run, err));
+    checkpoint_adopt_settings(&run);
     start_record(&run, asked->chosen);
     if (asked->origin.within)
         JOB_OR_CLEANUP(&run, inherit_level(&run, asked->origin.within, err));

@@ -13,6 +13,8 @@ static grn_status open_stored(mim_file *file, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: holds no /mim; make one with 'grapnel mim'",
                         file->path);
     file->source.has_signs = stored->has_signs;
+    h5_number_attribute(stored->file, "/", "from_counts", H5T_NATIVE_HBOOL, 1,
+                        &file->source.is_from_counts);
     if (h5_kind(stored->file, "constant_genes") == H5I_DATASET) {
         file->source.constant_genes = &file->constant_genes;
         GRN_OR_RETURN(stored_names(stored, "constant_genes", &file->constant_genes, err));
@@ -89,6 +91,7 @@ grn_status mim_file_open(job *run, const char *path, mim_file *file, grn_problem
     JOB_OR_RETURN(run, job_is_root(run) ? open_file(file, err) : GRN_OK);
     GRN_OR_RETURN(team_broadcast_names(&run->team, &file->genes, err));
     team_broadcast(&run->team, &file->source.has_signs, sizeof file->source.has_signs, 0);
+    team_broadcast(&run->team, &file->source.is_from_counts, sizeof file->source.is_from_counts, 0);
     bool *is_regulator = GRN_NEW(&file->pool, bool, file->genes.count);
     JOB_OR_RETURN(run, grn_pool_status(&file->pool, err));
     *problem = (grn_problem){.name = path,

@@ -68,7 +68,8 @@ static uint64_t family_of(const recipe *run)
     const options *values = &run->values;
     if (!(values->command & (MIM | INFER)) || values->mim)
         return identity_of(run);
-    bool needs_some_rows = values->regulators && method_of(values)->traits & READS_ROWS;
+    bool needs_some_rows =
+        values->regulators && (!method_of(values) || method_of(values)->traits & READS_ROWS);
     return options_hash(values, shapes_mim,
                         hash_of_data(run, needs_some_rows ? text_hash(values->regulators, 0) : 0));
 }

@@ -134,6 +134,11 @@ grn_status grn_bayes_data_init(grn_bayes_data *data, const grn_expression *expre
     size_t m = expression->n_samples, n_constant = 0;
     *data = (grn_bayes_data){.m = m, .ess = ess};
     data->is_discrete = score == GRN_SCORE_AUTO ? expression->is_levels : score == GRN_SCORE_BDE;
+    if (data->is_discrete && grn_zeros_show_design(expression))
+        return GRN_FAIL(
+            err, GRN_ERR_USAGE,
+            "--score bde cannot take depth or covariates out of genes with many zeros, "
+            "whose levels would link them all; use --score bge, or --min-detected 0.76");
     allocate(data, expression, pool);
     scratch work = {GRN_NEW(&temporary, double, m), GRN_NEW(&temporary, uint16_t, m),
                     GRN_NEW(&temporary, grn_keyed, 2 * m + 2)};

@@ -1,10 +1,12 @@
 #include "expression/builder.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/format.h"
 #include "core/pool.h"
 #include "expression/columns.h"
+#include "expression/design.h"
 #include "expression/pages.h"
 #include "grapnel/samples.h"
 
@@ -232,6 +234,12 @@ grn_status grn_expression_keep_samples(grn_expression *data, const bool *keep, g
         return GRN_OK;
     GRN_OR_RETURN(grn_names_keep(&data->samples, keep, err));
     GRN_OR_RETURN(grn_frame_keep(&data->sample_table, keep, err));
+    if (data->design) {
+        grn_design *part;
+        GRN_OR_RETURN(grn_design_subset(data->design, keep, &part, err));
+        free(data->design);
+        data->design = part;
+    }
     return grn_expression_keep_cells(data, keep, err);
 }
 
@@ -243,6 +251,8 @@ grn_status grn_expression_copy_names(const grn_expression *data, const bool *kee
     GRN_OR_RETURN(grn_names_copy(&data->genes_read, NULL, &subset->genes_read, err));
     GRN_OR_RETURN(grn_names_copy(&data->labels, NULL, &subset->labels, err));
     GRN_OR_RETURN(grn_frame_copy(&data->gene_table, NULL, &subset->gene_table, err));
+    if (data->design)
+        GRN_OR_RETURN(grn_design_subset(data->design, keep, &subset->design, err));
     return grn_frame_copy(&data->sample_table, keep, &subset->sample_table, err);
 }
 

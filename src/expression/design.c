@@ -7,8 +7,9 @@
 #include "core/pool.h"
 #include "core/sizes.h"
 
-/* log(1 + count) bends with depth, so it gets a cubic, once there are samples to spare. */
-enum { MOST_POWERS = 3, SAMPLES_A_POWER = 20 };
+/* log(1 + count) bends with depth, so it gets a cubic. In few samples the bend cannot show, and
+ * each power would cost more accuracy than it gains. */
+enum { MOST_POWERS = 3, SAMPLES_A_POWER = 140 };
 
 static size_t bytes_for(size_t n_samples, size_t n_groups, size_t n_columns)
 {
@@ -151,7 +152,8 @@ static double add_depth(basis *made, const grn_regressors *given, double *power)
     if (length == 0)
         return 0;
     memcpy(power, given->log_size, given->n_samples * sizeof *power);
-    for (size_t degree = 2; degree <= size_min(MOST_POWERS, spare / SAMPLES_A_POWER); degree++) {
+    for (size_t degree = 2; degree <= size_min(MOST_POWERS, 1 + spare / SAMPLES_A_POWER);
+         degree++) {
         for (size_t sample = 0; sample < given->n_samples; sample++)
             power[sample] *= given->log_size[sample];
         add_column(made, power, 1);

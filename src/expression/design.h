@@ -109,6 +109,9 @@ static inline bool grn_is_from_counts(const grn_expression *data)
  * spell out the design, which an estimator that looks beyond straight lines would find. */
 bool grn_has_many_zeros(grn_gene_cells cells, size_t n_samples);
 
+/* Whether the data has a design, and such a gene that is not all zeros. */
+bool grn_zeros_show_design(const grn_expression *data);
+
 /* All samples of a gene as the engines see them: its mean plus its residuals, or without a design
  * its values. */
 void grn_adjusted_row(const grn_expression *data, size_t gene, double *row);

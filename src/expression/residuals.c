@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "expression/design.h"
+#include "expression/filter.h"
 
 static inline void add_sample(const grn_design *design, size_t sample, double value,
                               double *restrict sums)
@@ -133,10 +134,19 @@ bool grn_has_many_zeros(grn_gene_cells cells, size_t n_samples)
     return 4 * not_zero <= 3 * n_samples;
 }
 
+bool grn_zeros_show_design(const grn_expression *data)
+{
+    for (size_t gene = 0; data->design && gene < data->n_genes; gene++)
+        if (grn_has_many_zeros(grn_expression_cells(data, gene), data->n_samples) &&
+            grn_detected_in(data, gene) > 0)
+            return true;
+    return false;
+}
+
 void grn_adjusted_row(const grn_expression *data, size_t gene, double *row)
 {
     grn_expression_row(data, gene, row);
-    if (!data->design)
+    if (!data->design || grn_design_rank(data->design) == 1)
         return;
     double coefficients[GRN_MOST_REGRESSORS];
     grn_fit fit = grn_design_fit(data->design, grn_expression_cells(data, gene), coefficients);

@@ -120,7 +120,7 @@ grn_transform grn_transform_per_sample(grn_scale scale, const grn_survey *survey
     grn_transform usual = grn_transform_for(scale, n_genes);
     if (!survey->is_whole && survey->high <= 30)
         return GRN_TRANSFORM_NONE;
-    return usual == GRN_TRANSFORM_DEPTH ? GRN_TRANSFORM_LOG : usual;
+    return usual == GRN_TRANSFORM_DEPTH ? GRN_TRANSFORM_SCALE : usual;
 }
 
 grn_transforming grn_transforming_for(grn_scale scale, grn_transform asked, size_t n_genes)
@@ -135,6 +135,6 @@ grn_transforming grn_transforming_for(grn_scale scale, grn_transform asked, size
 
 const char *grn_transform_name(grn_transform transform)
 {
-    static const char *const names[] = {"auto", "none", "log", "depth", "rank"};
+    static const char *const names[] = {"auto", "none", "log", "depth", "rank", "scale"};
     return names[transform];
 }

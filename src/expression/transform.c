@@ -10,6 +10,7 @@
 #include "expression/covariates.h"
 #include "expression/depth.h"
 #include "expression/recount.h"
+#include "expression/scaling.h"
 #include "expression/screen.h"
 
 /* Ranks the stored cells, then moves them to either side of the zeros that are left out. */
@@ -91,7 +92,9 @@ static grn_status make_design(const preparation *work, const grn_notes *notes, g
 {
     grn_expression *data = work->data;
     const char *covariates = work->asked->covariates;
-    if (!covariates && !work->depth.log_size)
+    /* Residuals have no depth left to remove, but are still those of counts. */
+    bool are_residuals = work->asked->scale == GRN_SCALE_RESIDUALS;
+    if (!covariates && !work->depth.log_size && !are_residuals)
         return GRN_OK;
     grn_status status;
     grn_pool pool = {0};
@@ -102,6 +105,7 @@ static grn_status make_design(const preparation *work, const grn_notes *notes, g
     if (covariates)
         GRN_OR_CLEANUP(grn_covariates_read(data, covariates, notes, &pool, &regressors, err));
     GRN_OR_CLEANUP(grn_design_make(&regressors, NULL, &data->design, err));
+    data->design->has_depth |= are_residuals;
     if (covariates)
         GRN_OR_CLEANUP(grn_covariates_check(data->design, err));
 cleanup:
@@ -126,6 +130,8 @@ static grn_status adjust(preparation *work, const grn_survey *survey, grn_error 
         GRN_OR_RETURN(take_over_design(work, err));
     if (asked->transform == GRN_TRANSFORM_LOG)
         grn_take_logarithms(data, survey->low < 0);
+    if (asked->transform == GRN_TRANSFORM_SCALE)
+        GRN_OR_RETURN(grn_scale_libraries(data, work->notes, err));
     GRN_OR_RETURN(make_design(work, work->notes, err));
     if (asked->screens_samples)
         GRN_OR_RETURN(grn_screen_wild(data, work->keep, work->notes, err));
@@ -146,11 +152,13 @@ static grn_status check_values(const grn_expression *data, const grn_survey *sur
     if (data->design && asked->transform != GRN_TRANSFORM_NONE &&
         asked->transform != GRN_TRANSFORM_RANK)
         return GRN_FAIL(err, GRN_ERR_USAGE, "this data is prepared already; leave out --transform");
-    if (asked->transform == GRN_TRANSFORM_DEPTH && survey->low < 0)
+    bool needs_counts =
+        asked->transform == GRN_TRANSFORM_DEPTH || asked->transform == GRN_TRANSFORM_SCALE;
+    if (needs_counts && survey->low < 0)
         return GRN_FAIL(err, GRN_ERR_INPUT,
-                        "the depth transform needs counts or abundances, but values go down to %g; "
+                        "the %s transform needs counts or abundances, but values go down to %g; "
                         "choose another --transform",
-                        survey->low);
+                        grn_transform_name(asked->transform), survey->low);
     return GRN_OK;
 }
 

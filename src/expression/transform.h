@@ -34,7 +34,8 @@ typedef enum {
     GRN_TRANSFORM_NONE,
     GRN_TRANSFORM_LOG,   /* log(1 + x), or asinh(x) if any value is negative. */
     GRN_TRANSFORM_DEPTH, /* log(1 + count), with a design that regresses out depth. */
-    GRN_TRANSFORM_RANK   /* Mid-ranks within a gene; shifted so that a sparse matrix's 0 stays. */
+    GRN_TRANSFORM_RANK,  /* Mid-ranks within a gene; shifted so that a sparse matrix's 0 stays. */
+    GRN_TRANSFORM_SCALE  /* To the median library size, then log(1 + x). */
 } grn_transform;
 
 /* What the values look like. */

@@ -1,17 +1,31 @@
 #include "infer/estimate.h"
 
+#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "core/format.h"
 #include "expression/design.h"
 
+/* Where most counts are large, as in bulk samples, curved dependence can be seen, and is worth
+ * more. */
+static bool has_small_counts(const grn_expression *data)
+{
+    const double large = log(20);
+    size_t stored = grn_expression_stored(data), n_small = 0, n_large = 0;
+    for (size_t i = 0; i < stored; i += 1 + stored / 100000) {
+        n_small += data->values[i] > 0 && data->values[i] < large;
+        n_large += data->values[i] >= large;
+    }
+    return n_small > 2 * n_large;
+}
+
 static grn_estimator estimator_for(job *run, const grn_expression *data)
 {
     const option *row = option_find(INFER, "estimator", strlen("estimator"));
     if (strcmp(option_choice(&run->options, row).text, "auto") != 0)
         return (grn_estimator)run->options.estimator;
-    bool is_robust = grn_is_from_counts(data) && !run->options.given.bins;
+    bool is_robust = grn_is_from_counts(data) && !run->options.given.bins && has_small_counts(data);
     job_record_text(run, "estimator", is_robust ? "robust" : "bspline");
     return is_robust ? GRN_ESTIMATOR_ROBUST : GRN_ESTIMATOR_BSPLINE;
 }
@@ -123,9 +137,16 @@ static double row_cost(const void *state, size_t row)
     return grn_mim_row_cost(((const estimate *)state)->mim, row);
 }
 
+uint64_t estimate_corrected_key(const estimate *mi)
+{
+    /* Adding 1 named the correction of 0.1.0, whose blocks may still lie in a cache. */
+    return mi->key + (grn_mim_has_missing(mi->mim) ? 2 : 0);
+}
+
 tile_source estimate_source(estimate *mi)
 {
-    return (tile_source){compute_tile, row_cost, mi, "mutual information", mi->key + mi->evens_out};
+    return (tile_source){compute_tile, row_cost, mi, "mutual information",
+                         mi->evens_out ? estimate_corrected_key(mi) : mi->key};
 }
 
 void estimate_warn_of_thin_pairs(job *run, const estimate *mi, const pair_matrix *matrix)

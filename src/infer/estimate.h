@@ -37,6 +37,8 @@ double estimate_bytes(const team *ranks, const estimate *mi);
 grn_status estimate_encode(job *run, estimate *mi, grn_error *err);
 /* Collective. From here on, pairs with missing cells are corrected as inference needs. */
 grn_status estimate_even_out(job *run, estimate *mi, grn_error *err);
+/* What tells these values, once corrected, from any others. */
+uint64_t estimate_corrected_key(const estimate *mi);
 tile_source estimate_source(estimate *mi);
 
 /* Collective. Warns of the pairs in the matrix that share too few samples. */

@@ -8,13 +8,14 @@
 
 #include "core/sizes.h"
 #include "expression/design.h"
+#include "infer/automatic.h"
 #include "infer/budget.h"
 #include "infer/inference.h"
 
 const method *method_of(const options *values)
 {
 #define LIST_METHOD(name) &method_##name,
-    static const method *const methods[] = {METHODS(LIST_METHOD)};
+    static const method *const methods[] = {METHODS(LIST_METHOD) NULL};
     return methods[values->method];
 }
 
@@ -108,21 +109,27 @@ static grn_status take_problem(inference *work, uint64_t *key, grn_error *err)
 {
     job *run = work->run;
     bool resamples = run->options.given.fdr || run->options.given.bootstraps;
+    if (!work->problem.mim) {
+        job_phase(run, "mim");
+        GRN_OR_RETURN(gene_set_of_data(run, &work->problem, &work->genes, err));
+        warn_of_few_samples(run, work->problem.data, &work->genes);
+    }
+    GRN_OR_RETURN(choose_method(run, &work->problem, &work->genes, err));
+    work->method = method_of(&run->options);
     if (work->problem.mim && (has_trait(work, USES_DATA) || resamples))
         return GRN_FAIL(err, GRN_ERR_USAGE, "%s%s needs the data, not only its mutual information",
                         resamples ? "resampling" : "--method ",
                         resamples ? "" : work->method->name);
     if (work->problem.mim)
         return load_given_mim(work, key, err);
-    job_phase(run, "mim");
-    GRN_OR_RETURN(gene_set_of_data(run, &work->problem, &work->genes, err));
     if (run->options.given.bootstraps)
         GRN_OR_RETURN(check_subsample(work->problem.data->n_samples, err));
     if (is_arranged_first(work))
         gene_set_regulators_first(&work->genes, has_trait(work, BY_NAME));
     if (estimates(work))
         GRN_OR_RETURN(plan_estimate(work, err));
-    *key = has_trait(work, USES_MI) ? work->mi.key : gene_set_hash(&work->genes);
+    *key =
+        has_trait(work, USES_MI) ? estimate_corrected_key(&work->mi) : gene_set_hash(&work->genes);
     return GRN_OK;
 }
 
@@ -256,7 +263,7 @@ static grn_status run_job(job *run, const grn_problem *problem, grn_result *resu
 {
     inference *work = GRN_NEW(&result->pool, inference, 1);
     JOB_OR_RETURN(run, grn_pool_status(&result->pool, err));
-    *work = (inference){run, *problem, .method = method_of(&run->options)};
+    *work = (inference){run, .problem = *problem};
     result->state = work;
     result->release = release;
     return infer(work, result, err);

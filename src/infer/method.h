@@ -47,7 +47,7 @@ typedef struct {
 METHODS(DECLARE_METHOD)
 #undef DECLARE_METHOD
 
-/* The one that --method names. */
+/* The one that --method names, or NULL for auto. */
 const method *method_of(const options *values);
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef INFER_METHOD_LIST_H
 #define INFER_METHOD_LIST_H
 
-#define METHODS(X) X(clr) X(aracne) X(mrnet) X(mrnetb) X(relevance) X(pcor) X(consensus)
+#define METHODS(X) X(clr) X(aracne) X(mrnet) X(mrnetb) X(relevance) X(pcor) X(consensus) X(contrast)
 
 #define METHOD_CHOICE(name) "|" #name
-#define METHOD_CHOICES (&METHODS(METHOD_CHOICE)[1])
+#define METHOD_CHOICES (&METHODS(METHOD_CHOICE) "|auto"[1])
 
 #endif

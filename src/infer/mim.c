@@ -1,6 +1,7 @@
 /* The job whose result is the matrix of mutual information itself. */
 #include <string.h>
 
+#include "expression/design.h"
 #include "grapnel/infer.h"
 #include "infer/budget.h"
 #include "infer/estimate.h"
@@ -107,6 +108,8 @@ grn_status find_mim(job *run, const grn_expression *data, const char *name,
 
 static grn_status run_job(job *run, const grn_problem *problem, grn_result *result, grn_error *err)
 {
+    if (grn_is_from_counts(problem->data))
+        job_record_count(run, "from_counts", 1);
     grn_mim_settings settings = estimator_of(run, problem->data);
     return find_mim(run, problem->data, problem->name, &settings, result, err);
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "expression/design.h"
+#include "grapnel/infer.h"
 #include "run/stage.h"
 #include "run/store.h"
 
@@ -48,7 +50,7 @@ static grn_status restore_moments(void *state, const journal_record *record, con
     return GRN_OK;
 }
 
-grn_status scores_use_clr(job *run, network_scores *net, grn_error *err)
+grn_status scores_use_clr(job *run, grn_yardstick yardstick, network_scores *net, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
@@ -72,11 +74,18 @@ grn_status scores_use_clr(job *run, network_scores *net, grn_error *err)
     GRN_OR_CLEANUP(stage_run(run, &plan, recomputes ? &log : NULL, err));
     add_to_total(&pass, pass.unsaved);
     team_reduce(&run->team, pass.total, pass.n_limbs * sizeof(int64_t), TEAM_SUM);
-    grn_clr_background(pass.total, size, net->background);
+    JOB_OR_CLEANUP(run, grn_clr_background(pass.total, size, yardstick, net->background, err));
 cleanup:
     journal_free(&log);
     grn_pool_free(&pool);
     return status;
+}
+
+grn_yardstick clr_yardstick(const grn_problem *problem)
+{
+    bool is_from_counts =
+        problem->mim ? problem->mim->is_from_counts : grn_is_from_counts(problem->data);
+    return is_from_counts ? GRN_BY_USUAL_DEVIATIONS : GRN_BY_DEVIATIONS;
 }
 
 void scores_free(network_scores *net)

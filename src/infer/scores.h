@@ -40,7 +40,9 @@ typedef struct {
 } network_scores;
 
 /* Collective. Measures every row's background, so that the matrix reads as CLR scores. */
-grn_status scores_use_clr(job *run, network_scores *net, grn_error *err);
+grn_status scores_use_clr(job *run, grn_yardstick yardstick, network_scores *net, grn_error *err);
+/* What CLR measures this problem's pairs by. */
+grn_yardstick clr_yardstick(const grn_problem *problem);
 /* Collective. */
 void scores_free(network_scores *net);
 

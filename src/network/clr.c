@@ -1,5 +1,7 @@
 #include <math.h>
 
+#include "core/pool.h"
+#include "core/sort.h"
 #include "kernels/network.h"
 #include "network/network.h"
 
@@ -42,18 +44,44 @@ void grn_clr_add_tile(grn_isa isa, grn_tile tile, const float *values, size_t st
         add_sums(&moments[tile.column + c], (row_sums){sums[c], squares[c]});
 }
 
-void grn_clr_background(const grn_row_moments *moments, size_t size, grn_background background)
+/* Of the values above 0, or 0 if there are none. */
+static void find_quantiles(const double *values, size_t count, grn_keyed *sorted, double *median,
+                           double *high)
 {
-    double others = (double)size - 1;
+    size_t n = grn_sort_values(values, count, sorted), first = 0;
+    while (first < n && values[sorted[first].item] <= 0)
+        first++;
+    *median = first < n ? values[sorted[first + (n - first) / 2].item] : 0;
+    *high = first < n ? values[sorted[first + (n - first) * 95 / 100].item] : 0;
+}
+
+grn_status grn_clr_background(const grn_row_moments *moments, size_t size, grn_yardstick yardstick,
+                              grn_background background, grn_error *err)
+{
+    grn_status status;
+    grn_pool pool = {0};
+    double *units = GRN_NEW(&pool, double, size), others = (double)size - 1, least, most;
+    grn_keyed *sorted = GRN_NEW(&pool, grn_keyed, 2 * size);
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    bool by_means = yardstick == GRN_BY_MEANS;
     for (size_t gene = 0; gene < size; gene++) {
         double mean = value_of(moments[gene].limbs) / others;
         double variance =
             (value_of(moments[gene].limbs + LIMBS) - others * mean * mean) / (others - 1);
         /* A row that is level to within rounding has nothing that stands out. */
         bool is_level = size < 3 || variance <= 1e-12 * mean * mean;
-        background.mean[gene] = (float)mean;
-        background.per_deviation[gene] = is_level ? 0 : (float)(1 / sqrt(variance));
+        background.mean[gene] = by_means ? 0 : (float)mean;
+        units[gene] = by_means ? M_SQRT2 * mean : is_level ? 0 : sqrt(variance);
     }
+    find_quantiles(units, size, sorted, &least, &most);
+    for (size_t gene = 0; gene < size; gene++) {
+        double unit = fmin(fmax(units[gene], yardstick == GRN_BY_DEVIATIONS ? 0 : least),
+                           by_means ? most : INFINITY);
+        background.per_deviation[gene] = units[gene] > 0 ? (float)(1 / unit) : 0;
+    }
+cleanup:
+    grn_pool_free(&pool);
+    return status;
 }
 
 void grn_clr_scores(grn_isa isa, grn_background background, size_t gene, size_t first, size_t count,

@@ -26,7 +26,18 @@ typedef struct {
     float *mean, *per_deviation; /* The caller's, one per gene. */
 } grn_background;
 
-void grn_clr_background(const grn_row_moments *moments, size_t size, grn_background background);
+typedef enum {
+    GRN_BY_DEVIATIONS, /* CLR: standard deviations above the gene's mean. */
+    /* The same, but no deviation is below the median gene's. In counts, that of a rare gene is next
+     * to nothing, and a few cells would stand far out of it. */
+    GRN_BY_USUAL_DEVIATIONS,
+    /* Multiples of the gene's mean, which is kept between the median gene's and the 95th
+     * percentile. So no rare gene is lifted, and no true hub is pushed down. */
+    GRN_BY_MEANS
+} grn_yardstick;
+
+grn_status grn_clr_background(const grn_row_moments *moments, size_t size, grn_yardstick yardstick,
+                              grn_background background, grn_error *err);
 /* Scores `gene` against genes [first, first + count). `scores` may be `values`. */
 void grn_clr_scores(grn_isa isa, grn_background background, size_t gene, size_t first, size_t count,
                     const float *values, float *scores);

@@ -146,6 +146,8 @@ static grn_status filter_and_transform(job *run, grn_expression *data, const grn
         grn_note(&run->notes, "kept %s of %s genes", grn_describe_count(data->n_genes).text,
                  grn_describe_count(n_read).text);
     GRN_OR_RETURN(check_shape(run, data, err));
+    if (found->survey.n_missing > 0)
+        job_record_count(run, "missing_cells", (int64_t)found->survey.n_missing);
     job_record_count(run, "n_genes", (int64_t)data->n_genes);
     job_record_count(run, "n_samples", (int64_t)data->n_samples);
     return GRN_OK;

@@ -42,6 +42,7 @@ typedef struct grn_dataset {
 
 /* First headings that mark a table as transformed or binned already. */
 #define GRN_PREPARED_HEADING "gene (prepared)"
+#define GRN_RESIDUALS_HEADING "gene (residuals)"
 #define GRN_BINNED_HEADING "gene (binned)"
 
 /* A plain table, GCT, a GEO series matrix, ARACNe's .exp or featureCounts. */

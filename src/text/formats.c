@@ -97,10 +97,13 @@ static grn_status read_other_head(grn_records *records, table_head *head, table_
     GRN_OR_RETURN(read_head(records, SIZE_MAX, head, layout, err));
     const char *corner = grn_names_at(&head->headings, 0);
     bool is_binned = strcmp(corner, GRN_BINNED_HEADING) == 0;
+    bool are_residuals = strcmp(corner, GRN_RESIDUALS_HEADING) == 0;
     dataset->format = "table";
-    if (is_binned || strcmp(corner, GRN_PREPARED_HEADING) == 0) {
+    if (is_binned || are_residuals || strcmp(corner, GRN_PREPARED_HEADING) == 0) {
         fix_format("table", 1, head, layout, dataset);
-        dataset->scale = is_binned ? GRN_SCALE_LEVELS : GRN_SCALE_PREPARED;
+        dataset->scale = is_binned       ? GRN_SCALE_LEVELS
+                         : are_residuals ? GRN_SCALE_RESIDUALS
+                                         : GRN_SCALE_PREPARED;
     } else if (is_feature_counts(head)) {
         fix_format("featurecounts", 6, head, layout, dataset);
         memset(layout->roles + 1, ROLE_UNREAD, 5);

@@ -17,10 +17,11 @@ from support.cpu_time import child_seconds
 from support.program import grapnel
 
 METHODS = {
-    "consensus": "--method consensus", "pcor": "--method pcor", "clr": "",
+    "auto": "", "consensus": "--method consensus", "pcor": "--method pcor", "contrast": "--method contrast",
+    "clr": "--method clr",
     "aracne": "--method aracne", "mrnet": "--method mrnet", "mrnetb": "--method mrnetb",
-    "relevance": "--method relevance", "clr, knn": "--estimator knn", "clr, mm": "--estimator mm",
-    "clr, pearson": "--estimator pearson", "mrnet, spearman": "--method mrnet --estimator spearman"}
+    "relevance": "--method relevance", "clr, knn": "--method clr --estimator knn", "clr, mm": "--method clr --estimator mm",
+    "clr, pearson": "--method clr --estimator pearson", "mrnet, spearman": "--method mrnet --estimator spearman"}
 # Only those that end in _listed are given their regulators.
 SIMULATIONS = {
     "sim_hill": "--genes 100 --samples 100 --seed 101",
@@ -113,7 +114,7 @@ def main():
     print_table("CPU seconds", seconds, ".2f")
     print()
     for name in filter(undirected.get, TARGETS):
-        reached = undirected[name]["consensus"]
+        reached = undirected[name]["auto"]
         print(f"{name}: {reached:.4f}, target {TARGETS[name]}: {'met' if reached >= TARGETS[name] else 'MISSED'}")
 
 

@@ -78,7 +78,7 @@ def shapes(bench):
         data = make_data(genes, samples, missing, zeros)
         shape = f"{genes} x {samples}" + (", 5% missing" if missing else ", 90% zeros" if zeros else "")
         for estimator in ["bspline", "mm", "pearson"]:
-            bench.case(f"infer {estimator}, {shape}", "infer", data, "--estimator", estimator,
+            bench.case(f"infer {estimator}, {shape}", "infer", data, "--method", "clr", "--estimator", estimator,
                        operations=genes**2 / 2 * operations_a_pair(estimator, samples, 1 - zeros))
 
 
@@ -119,8 +119,8 @@ def features(bench):
     for method in ["aracne", "mrnet", "mrnetb", "relevance", "pcor", "consensus", "clr"]:
         own = genes**2 * samples if method == "pcor" else default + steps.get(method, 0)
         bench.case(f"infer {method}", "infer", data, "--method", method, output="net.h5", operations=own)
-    bench.case("infer --fdr", "infer", data, "--fdr", 0.05, output="fdr.h5", operations=1.2 * default)
-    bench.case("infer --bootstraps 5", "infer", data, "--bootstraps", 5, operations=(1 + 5 * 0.7) * default)
+    bench.case("infer --fdr", "infer", data, "--method", "clr", "--fdr", 0.05, output="fdr.h5", operations=1.2 * default)
+    bench.case("infer --bootstraps 5", "infer", data, "--method", "clr", "--bootstraps", 5, operations=(1 + 5 * 0.7) * default)
     for form in ["viper", "scenic", "beeline", "dream", "decoupler", "sif", "graphml", "dot", "matrix"]:
         bench.case(f"export {form}", "export", "net.h5", "--format", form, two=False)
     truth = ["--truth", "sim/truth.tsv"]

@@ -1,6 +1,6 @@
-"""Single-cell input, whole commands: time and memory by size, and what depth leaves behind.
+"""Single-cell input, whole commands: time and memory by size.
 
-usage (from tests/): python3 -m bench.bench_cells size [CELLS...] | depth
+usage (from tests/): python3 -m bench.bench_cells [CELLS...]
 """
 import os
 import subprocess
@@ -11,8 +11,8 @@ import time
 import h5py
 import numpy as np
 
-from support.inputs import write_frame, write_h5ad
-from support.program import command_line, environment, grapnel
+from support.inputs import write_frame
+from support.program import command_line, environment
 
 GENES = 2000
 
@@ -78,45 +78,7 @@ def size(cell_counts):
               f"{seconds:.1f} s, {peak:.0f} MB ({phases})")
 
 
-def mutual_information(values, *options):
-    write_h5ad("counts.h5ad", values, [f"G{i}" for i in range(len(values))])
-    grapnel("mim", "counts.h5ad", "-o", "mim.h5", *options)
-    with h5py.File("mim.h5") as result:
-        return result["mim"][:]
-
-
-def depth_trial(title, n_samples, log_mean, dispersion):
-    """500 genes, of which 20 pairs share a signal. The null is the output, shuffled per gene."""
-    random = np.random.default_rng(2)
-    means = np.outer(random.lognormal(log_mean, 1, 500), random.lognormal(0, 0.7, n_samples))
-    means[:40] *= np.repeat(random.lognormal(0, 1, (20, n_samples)), 2, axis=0)
-    if dispersion:
-        means *= random.gamma(1 / dispersion, dispersion, means.shape)
-    values, pairs = random.poisson(means), np.triu_indices(460, 1)
-    for transform in "log", "auto":
-        found = mutual_information(values, "--transform", transform)
-        grapnel("prepare", "counts.h5ad", "--transform", transform, "-o", "prepared.tsv")
-        shuffled = np.loadtxt("prepared.tsv", skiprows=1, usecols=range(1, n_samples + 1))
-        null = mutual_information(random.permuted(shuffled, axis=1), "--transform", "none")
-        bar = np.quantile(null[40:, 40:][pairs], 0.999)
-        print(f"{title}, {transform}: {np.mean(found[40:, 40:][pairs] > bar):.2%} of independent "
-              f"pairs and {np.sum(np.diag(found, 1)[:40:2] > bar)} of 20 real ones pass the "
-              f"null's 99.9th percentile")
-
-
-def depth():
-    for dispersion in 0, 0.2:
-        for title, n_samples, log_mean in (("12 deep samples", 12, 5), ("200 deep samples", 200, 5),
-                                           ("5,000 sparse cells", 5000, -1.5)):
-            depth_trial(f"{title}, dispersion {dispersion}", n_samples, log_mean, dispersion)
-
-
 if __name__ == "__main__":
-    if sys.argv[1:2] not in (["size"], ["depth"]):
-        sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        if sys.argv[1] == "size":
-            size([int(count) for count in sys.argv[2:]] or [10000, 100000, 1000000])
-        else:
-            depth()
+        size([int(count) for count in sys.argv[1:]] or [10000, 100000, 1000000])

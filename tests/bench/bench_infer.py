@@ -22,7 +22,7 @@ def ranks(data):
     print(f"launcher's start-up {launch:.2f} s; a matrix takes {4e-6 * shape['genes'] ** 2:.0f} MB, "
           f"the data {8e-6 * shape['genes'] * shape['samples']:.0f} MB")
     for options in [[], ["--estimator", "mm"], ["--method", "aracne"]]:
-        one, two = (median_of(3, "infer", data, *options, "-o", "net.tsv", ranks=count) for count in (1, 2))
+        one, two = (median_of(3, "infer", data, "--method", "clr", *options, "-o", "net.tsv", ranks=count) for count in (1, 2))
         print(f"infer {' '.join(options)}: {one.seconds:.2f} s and {one.megabytes:.0f} MB on 1 rank, "
               f"{two.seconds:.2f} s and {two.megabytes:.0f} MB on 2; "
               f"{one.seconds / (two.seconds - launch):.2f}x without the launcher", flush=True)
@@ -30,7 +30,7 @@ def ranks(data):
 
 def fdr(data):
     for estimator in ["bspline", "mm", "pearson"]:
-        plain, tested = (median_of(3, "infer", data, "--estimator", estimator, *options, "-o", "net.tsv", ranks=2)
+        plain, tested = (median_of(3, "infer", data, "--method", "clr", "--estimator", estimator, *options, "-o", "net.tsv", ranks=2)
                          for options in ([], ["--fdr", 0.05]))
         print(f"--fdr with {estimator}: {tested.seconds:.2f} s, {tested.seconds / plain.seconds:.2f}x", flush=True)
 

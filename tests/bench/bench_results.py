@@ -54,7 +54,7 @@ def measure(command):
 def infer(name, genes, *extensions):
     grapnel("simulate", "--genes", genes, "--samples", 102, "-o", name)
     for extension in extensions:
-        grapnel("infer", f"{name}/expression.tsv", "--estimator", "pearson", "-o", name + extension)
+        grapnel("infer", f"{name}/expression.tsv", "--method", "clr", "--estimator", "pearson", "-o", name + extension)
 
 
 def compare_with_minet():

@@ -73,7 +73,7 @@ def compare_with_clr(label, data, truth):
     start = time.monotonic()
     found = sample_to_any_end(data, ranks=2)
     elapsed = time.monotonic() - start
-    grapnel("infer", data, "-o", "clr.h5")
+    grapnel("infer", data, "--method", "clr", "-o", "clr.h5")
     source, target = np.nonzero(edge_matrix(truth, found["genes"]))
     kept = (found["candidates"][target] == source[:, None]).any(axis=1).mean()
     ours, clr = (judged(name, truth, "--undirected")["aupr"] for name in ("posterior.h5", "clr.h5"))

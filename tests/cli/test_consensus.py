@@ -186,7 +186,7 @@ def test_same_bits_on_any_rank_count(options):
 
 @pytest.mark.parametrize("options, named", [
     (["--method", "pcor", "--estimator", "knn"], "--estimator"), (["--method", "pcor", "--bins", 5], "--bins"),
-    (["--method", "consensus", "--eps", 0.1], "--eps"), (["--shrinkage", 0.5], "--shrinkage"),
+    (["--method", "consensus", "--eps", 0.1], "--eps"), (["--method", "clr", "--shrinkage", 0.5], "--shrinkage"),
     (["--neighbors", 4], "--neighbors"), (["--estimator", "knn", "--bins", 4], "--bins"),
     (["--method", "consensus", "--mim", "data.tsv"], "--mim"),
     (["--estimator", "knn", "--neighbors", 8], "at most 7 neighbours")])
@@ -212,13 +212,13 @@ def average_precision(data, truth, *options):
 def test_consensus_beats_clr_on_simulated_data():
     grapnel("simulate", "--genes", 100, "--samples", 100, "--seed", 201, "-o", "sim")
     files = "sim/expression.tsv", "sim/truth.tsv"
-    assert average_precision(*files, "--method", "consensus") > 1.5 * average_precision(*files)
+    assert average_precision(*files, "--method", "consensus") > 1.5 * average_precision(*files, "--method", "clr")
 
 
 def test_noise_does_not_make_false_hubs():
     grapnel("simulate", "--genes", 300, "--samples", 800, "--measurement-noise", 0.5, "--seed", 202, "-o", "sim")
     files = "sim/expression.tsv", "sim/truth.tsv"
-    assert average_precision(*files, "--method", "consensus") > average_precision(*files)
+    assert average_precision(*files, "--method", "consensus") > average_precision(*files, "--method", "clr")
 
 
 def test_consensus_accuracy_on_dream4(shared):

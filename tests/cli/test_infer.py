@@ -167,7 +167,9 @@ def test_an_empty_network_says_why(data):
     assert "--min-score 99" in grapnel("infer", data, "--min-score", 99, "-o", "net.tsv").stderr
     assert read_edges("net.tsv") == []
     pair = write_expression("pair.tsv", related_genes(2, 20, 11))
-    assert "at least 3 genes" in grapnel("infer", pair, "-o", "net.tsv").stderr
+    assert "at least 3 genes" in grapnel("infer", pair, "--method", "clr", "-o", "net.tsv").stderr
+    grapnel("infer", pair, "-o", "net.tsv")
+    assert len(read_edges("net.tsv")) == 1
 
 
 def test_result_records_how_it_was_made(data):
@@ -191,7 +193,7 @@ def test_names_stay_text_in_every_kind_of_list():
     assert [name.decode() for name in datasets("net.h5")["genes"]] == names
 
 
-@pytest.mark.parametrize("command", [["mim"], ["infer"], ["infer", "--method", "relevance", "--normalize"]])
+@pytest.mark.parametrize("command", [["mim"], ["infer", "--method", "clr"], ["infer", "--method", "relevance", "--normalize"]])
 def test_streaming_gives_the_same_bits(command):
     values = related_genes(2600, 8, 13)
     values[5, 2] = np.nan
@@ -214,7 +216,7 @@ def test_dry_run_estimates_and_writes_nothing(data):
 
 
 def test_cache_serves_a_second_method(data):
-    grapnel("infer", data, "--cache", "cache", "-o", "clr.h5")
+    grapnel("infer", data, "--cache", "cache", "--method", "clr", "-o", "clr.h5")
     assert "blocks are in cache" in grapnel("infer", data, "--cache", "cache", "--method", "mrnet", "-o", "a.h5").stderr
     assert "blocks are in" not in grapnel("infer", data, "--cache", "cache", "--bins", 5, "-o", "c.h5").stderr
     grapnel("infer", data, "--method", "mrnet", "-o", "b.h5")

@@ -26,7 +26,7 @@ def test_every_command_has_help_with_examples():
 
 
 @pytest.mark.parametrize("words, cause", [
-    (["--eps", "0.1"], "--eps has no effect with --method clr"),
+    (["--eps", "0.1"], "--eps has no effect with --method auto"),
     (["--disc", "equalwidth"], "--disc has no effect with --estimator auto"),
     (["--estimator", "pearson", "--bins", "5"], "--bins has no effect"),
     (["--estimator", "mm", "--disc", "none", "--bins", "5"], "with --disc none"),

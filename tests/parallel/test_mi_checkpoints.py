@@ -84,7 +84,8 @@ def test_a_full_disk_is_named_and_the_checkpoint_survives(stopped):
 
 
 def test_a_fresh_start_is_not_mixed_with_an_earlier_one():
-    options = ["infer", write_expression("data.tsv", related_genes(2600, 8, 4)), "--top", 999, "-o", "net.tsv"]
+    options = ["infer", write_expression("data.tsv", related_genes(2600, 8, 4)), "--method", "clr", "--top", 999,
+               "-o", "net.tsv"]
     grapnel(*options)
     whole = Path("net.tsv").read_bytes()
     stop_at("net.tsv.checkpoint/background-*", *options, *OFTEN, "--memory", "43M")

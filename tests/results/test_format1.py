@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from support.inference import datasets
-from support.program import ROOT, grapnel
+from support.program import ROOT, grapnel, refusal
 from support.tables import read_edges
 
 
@@ -38,14 +38,27 @@ def test_a_stored_matrix_gives_the_network_that_it_gave():
 
 @pytest.mark.parametrize("case, options", [("tiles", ["mim"]),
                                            ("selection", ["infer", "--method", "mrnet"]),
-                                           ("rounds", ["infer", "--top", 30, "--bootstraps", 40])])
+                                           ("rounds", ["infer", "--top", 30, "--bootstraps", 40]),
+                                           *((case, ["infer", "--top-variable", 20])
+                                             for case in ("panel", "scaled", "wild"))])
 def test_a_checkpoint_goes_on_to_what_the_release_would_have_written(case, options):
     grapnel(*options, f"{case}/data.tsv", "--kernel", "portable", "--resume", "-o", f"{case}/out.h5")
     with h5py.File(f"{case}/out.h5") as result:
         assert result.attrs["resumed_from"] > 0
     resumed, whole = datasets(f"{case}/out.h5"), datasets(f"{case}/whole.h5")
-    for name in whole.keys() - {"mim_for_inference"}:  # Its correction is made after the last checkpoint.
+    for name in whole.keys() - {"mim_for_inference", "warnings"}:  # The correction follows the last checkpoint.
         if whole[name].dtype == np.float32:
             np.testing.assert_allclose(resumed[name], whole[name], atol=1e-5, err_msg=name)
         else:
             np.testing.assert_array_equal(resumed[name], whole[name], name)
+
+
+@pytest.mark.parametrize("case, cause", [("thinned", "thinned these counts"), ("gaps", "genes with missing cells")])
+def test_a_checkpoint_of_wrong_work_is_refused_and_left_alone(case, cause):
+    def contents():
+        return {path.name: path.read_bytes() for path in Path(f"{case}/out.h5.checkpoint").iterdir()}
+
+    before = contents()
+    message = refusal("infer", f"{case}/data.tsv", "--top-variable", 20, "--kernel", "portable", "--resume",
+                      "-o", f"{case}/out.h5")
+    assert "wrong work" in message and cause in message and contents() == before

@@ -8,7 +8,8 @@ from support.program import grapnel
 
 
 @pytest.mark.parametrize("command, mode", [
-    ("infer", "undirected"), ("infer --regulators sim/regulators.txt", "undirected"), ("mim", "undirected"),
+    ("infer", "directed"), ("infer --method clr", "undirected"),
+    ("infer --method clr --regulators sim/regulators.txt", "undirected"), ("mim", "undirected"),
     ("sample --temperatures 1,2 --replicas 2 --iterations 300", "directed")])
 def test_a_simulated_circuit_is_recovered_alike_from_either_file(command, mode):
     grapnel("simulate", "--topology", "circuit", "--samples", 400, "--model", "discrete", "-o", "sim")
@@ -23,4 +24,4 @@ def test_a_simulated_circuit_is_recovered_alike_from_either_file(command, mode):
                                  "--top", 12, "-o", "-").stdout for name in judged[:2])
         assert first == second or command == "mim" and form == "sif"  # A text MIM has no signs.
     grapnel("report", *judged, "-o", "report.html")
-    assert ("Swap rate" in Path("report.html").read_text()) == (mode == "directed")
+    assert ("Swap rate" in Path("report.html").read_text()) == command.startswith("sample")

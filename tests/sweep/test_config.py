@@ -43,7 +43,7 @@ BAD_OTHERWISE = [
     ('"options": {} "sweep": {}', '"sweep"', "not valid JSON"),
     ('"options": {"eps": NaN}', "NaN", "no NaN"),
     ('"options": {}} more', "more", "not valid JSON"),
-    ('"options": {"eps": 0.1}', '"eps"', "acts in no run: --eps has no effect with --method clr"),
+    ('"options": {"eps": 0.1}', '"eps"', "acts in no run: --eps has no effect with --method auto"),
     ('"options": {"samples": 9}', '"samples"', 'may belong in "simulate"'),
     ('"options": {"undirected": true}', '"undirected"', "without --truth"),
     ('"options": {"bins": 3}, "sweep": {"bins": [4]}', "4]", "both here and elsewhere"),

@@ -153,7 +153,7 @@ def test_a_run_that_does_not_converge_shows_in_the_status():
 def test_simulations_follow_the_seed_and_means_are_over_seeds():
     grapnel("run", write_sweep(simulate={"genes": 20, "samples": [30, 90]},
                                sweep={"seed": [5, 6, 7], "method": ["clr", "mrnet"]}))
-    grapnel("infer", simulate(genes=20, samples=90, seed=6)["data"], "-o", "alone.h5")
+    grapnel("infer", simulate(genes=20, samples=90, seed=6)["data"], "--method", "clr", "-o", "alone.h5")
     assert bits("out/samples90_seed6_clr.h5") == bits("alone.h5")
     means = rows("out/means.tsv")
     assert len(means) == 4

@@ -79,7 +79,7 @@ static grn_status score(job *run, const grn_problem *problem, network_scores *ne
     tile_source source = {compute_tile, .state = tiles, .task = "partial correlation",
                           .key = net->round == 0 ? key_of(run, problem, net->genes, shrinkage) : 0};
     GRN_OR_RETURN(pair_matrix_fill(run, net->matrix, source, err));
-    return scores_use_clr(run, net, err);
+    return scores_use_clr(run, clr_yardstick(problem), net, err);
 }
 
 const method method_pcor = {"pcor", USES_DATA, NOTHING_STANDS_OUT, plan, score};

@@ -1,0 +1,89 @@
+#include "infer/automatic.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "consensus/consensus.h"
+#include "core/format.h"
+#include "expression/design.h"
+#include "infer/budget.h"
+#include "infer/method.h"
+
+typedef struct {
+    const method *method;
+    const char *reason;
+} choice;
+
+static bool consensus_fits(job *run, const grn_problem *problem, const gene_set *genes)
+{
+    grn_consensus_settings settings = {{problem->data, genes->gene_at, genes->size},
+                                       .n_regulators = genes->n_regulators};
+    grn_error unused;
+    if (grn_partial_check(settings.list, &unused) != GRN_OK)
+        return false;
+    const options *values = &run->options;
+    double data = (double)grn_expression_bytes(problem->data);
+    double matrix = pair_matrix_bytes(&run->team, grn_tiling_of(genes->size, genes->n_regulators),
+                                      HELD_BY_NODE);
+    double shared = (1 + values->given.fdr + 3 * values->given.bootstraps) * matrix +
+                    grn_consensus_bytes(&settings);
+    /* Generous for the encodings, a resampled copy and the list of edges. */
+    double other =
+        (values->given.fdr || values->given.bootstraps ? 3 : 1) * data +
+        ranking_bytes(&run->team, fmin(1e6, (double)(genes->size * genes->n_regulators)));
+    bool fits = shared + other <= 0.9 * job_memory_left(run, data);
+    return team_min(&run->team, shared <= shared_room(&run->team) && fits) > 0;
+}
+
+/* Most of the pairs that matter then hold a gene seen in few cells, whose partial correlations and
+ * parents are noise. */
+static bool is_sparse_counts(const grn_expression *data)
+{
+    return grn_is_from_counts(data) && data->row_start;
+}
+
+static choice best_choice(job *run, const grn_problem *problem, const gene_set *genes)
+{
+    if (problem->mim)
+        return (choice){&method_clr, "since only mutual information is given"};
+    if (run->options.given.shrinkage)
+        return (choice){&method_consensus, "since --shrinkage is given"};
+    if (genes->size < 3)
+        return (choice){&method_relevance, "since two genes have no background"};
+    if (is_sparse_counts(problem->data))
+        return (choice){&method_contrast, "the most accurate for sparse counts"};
+    if (consensus_fits(run, problem, genes))
+        return (choice){&method_consensus, "the most accurate for such data"};
+    return (choice){grn_is_from_counts(problem->data) ? &method_contrast : &method_clr,
+                    "since consensus, which is more accurate, does not fit in memory; "
+                    "--regulators or --top-variable would shrink it"};
+}
+
+grn_status choose_method(job *run, const grn_problem *problem, const gene_set *genes,
+                         grn_error *err)
+{
+    if (method_of(&run->options))
+        return GRN_OK;
+    choice best = best_choice(run, problem, genes);
+    grn_note(&run->notes, "method: %s, %s", best.method->name, best.reason);
+    job_record_text(run, "method", best.method->name);
+    if (best.method != &method_consensus)
+        job_record_drop(run, "shrinkage");
+    return option_set(&run->options, option_find(INFER, "method", strlen("method")),
+                      best.method->name, err);
+}
+
+void warn_of_few_samples(job *run, const grn_expression *data, const gene_set *genes)
+{
+    enum { FEWEST_SPARE = 12 };
+    size_t regressors = data->design ? grn_design_rank(data->design) : 1;
+    double spare = fmax(1, (double)data->n_samples - (double)regressors - 2);
+    double n_pairs = fmax(2, (double)genes->n_regulators * (double)genes->size / 2);
+    double by_chance = tanh(sqrt(2 * log(n_pairs) / spare));
+    if (by_chance > 0.8 || spare < FEWEST_SPARE)
+        grn_warn(&run->notes,
+                 "%s samples are too few for the ranking to mean much: among this many genes, "
+                 "chance alone gives correlations of about %.2f%s",
+                 grn_describe_count(data->n_samples).text, by_chance,
+                 run->options.given.fdr ? "" : "; --fdr keeps only the edges that beat it");
+}
