@@ -128,18 +128,6 @@ void grn_nominate(grn_nominator *nominator, size_t child, const float *mi, uint3
     }
 }
 
-static grn_rule_kind rule_for(const grn_knowledge *knowledge, size_t parent, size_t child)
-{
-    if (knowledge->may_regulate && !knowledge->may_regulate[parent])
-        return GRN_RULE_FORBID;
-    size_t count;
-    const grn_rule *rules = grn_knowledge_of(knowledge, child, &count);
-    for (size_t i = 0; i < count; i++)
-        if (rules[i].parent == parent)
-            return rules[i].kind;
-    return GRN_RULE_WEIGH;
-}
-
 void grn_candidates_merge(const grn_space_plan *plan, const uint32_t *ranked, uint32_t *candidates)
 {
     size_t length = plan->n_candidates;
@@ -148,7 +136,7 @@ void grn_candidates_merge(const grn_space_plan *plan, const uint32_t *ranked, ui
     for (size_t i = 0; i < plan->n * length; i++)
         if (ranked[i] != GRN_NO_VARIABLE &&
             (i % length < length / 2 ||
-             rule_for(&plan->knowledge, ranked[i], i / length) == GRN_RULE_REQUIRE))
+             grn_rule_for(&plan->knowledge, ranked[i], i / length) == GRN_RULE_REQUIRE))
             candidates[i] = ranked[i];
     for (size_t rank = 0; rank < length; rank++) {
         for (uint32_t v = 0; v < plan->n; v++) {
@@ -156,7 +144,7 @@ void grn_candidates_merge(const grn_space_plan *plan, const uint32_t *ranked, ui
             if (other == GRN_NO_VARIABLE)
                 continue;
             add_once(candidates + v * length, length, other);
-            if (rule_for(&plan->knowledge, v, other) != GRN_RULE_FORBID)
+            if (grn_rule_for(&plan->knowledge, v, other) != GRN_RULE_FORBID)
                 add_once(candidates + other * length, length, v);
         }
     }

@@ -132,7 +132,7 @@ grn_status grn_bayes_data_init(grn_bayes_data *data, const grn_expression *expre
     grn_status status;
     grn_pool temporary = {0};
     size_t m = expression->n_samples, n_constant = 0;
-    *data = (grn_bayes_data){.m = m, .ess = ess};
+    *data = (grn_bayes_data){.m = m, .power = 1, .ess = ess};
     data->is_discrete = score == GRN_SCORE_AUTO ? expression->is_levels : score == GRN_SCORE_BDE;
     if (data->is_discrete && grn_zeros_show_design(expression))
         return GRN_FAIL(
@@ -165,6 +165,26 @@ grn_status grn_bayes_data_init(grn_bayes_data *data, const grn_expression *expre
                      data->n == 1 ? "is only 1" : "are none");
 cleanup:
     grn_pool_free(&temporary);
+    return status;
+}
+
+grn_status grn_bayes_data_rank(grn_bayes_data *data, grn_error *err)
+{
+    grn_pool pool = {0};
+    size_t n = data->n, m = data->m;
+    double *row = GRN_NEW(&pool, double, m);
+    grn_keyed *sorted = GRN_NEW(&pool, grn_keyed, 2 * m);
+    grn_status status = grn_pool_status(&pool, err);
+    if (status == GRN_OK) {
+        for (size_t i = 0; i < data->n_missing; i++)
+            data->value[data->missing[i].variable * m + data->missing[i].sample] = NAN;
+        data->n_missing = 0;
+        for (data->n = 0; data->n < n; data->n++) {
+            grn_midranks(memcpy(row, data->value + data->n * m, m * sizeof *row), m, sorted);
+            standardise(data, row);
+        }
+    }
+    grn_pool_free(&pool);
     return status;
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     size_t n, m;    /* Variables and samples. */
     uint32_t *gene; /* Each variable's gene in the expression matrix. */
     bool is_discrete;
-    double ess; /* BDeu's equivalent sample size. */
+    double power; /* The likelihood is raised to it. Only a table can score with any but 1. */
+    double ess;   /* BDeu's equivalent sample size. */
 
     /* Discrete data. `level_value` is the input value behind each level, or its bin. */
     uint8_t *level; /* [variable][sample] */
@@ -41,6 +42,10 @@ typedef struct {
 grn_status grn_bayes_data_init(grn_bayes_data *data, const grn_expression *expression,
                                grn_score score, double ess, const grn_notes *notes, grn_pool *pool,
                                grn_error *err);
+
+/* Replaces continuous values by their standardised ranks. Missing cells get the middle rank, and
+ * are missing no more. */
+grn_status grn_bayes_data_rank(grn_bayes_data *data, grn_error *err);
 
 /* For discrete data. */
 size_t grn_bayes_data_most_levels(const grn_bayes_data *data);

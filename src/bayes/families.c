@@ -250,7 +250,8 @@ grn_status grn_find_families(grn_family_finder *finder, const grn_bayes_data *fi
     size_t total = score_within(finder, fillings, n_fillings, child, space->allowed[child]);
     grn_family *family = finder->family;
     for (size_t i = 0; i < total; i++)
-        family[i].score += grn_space_log_prior(space, child, family[i].set);
+        family[i].score =
+            fillings->power * family[i].score + grn_space_log_prior(space, child, family[i].set);
 
     if (screen->keep_per_size > 0 || screen->lambda > 0)
         for (size_t size = 1; size <= space->max_parents; size++)

@@ -34,6 +34,18 @@ const grn_rule *grn_knowledge_of(const grn_knowledge *knowledge, size_t child, s
     return *count ? knowledge->rules + first : NULL;
 }
 
+grn_rule_kind grn_rule_for(const grn_knowledge *knowledge, size_t parent, size_t child)
+{
+    if (knowledge->may_regulate && !knowledge->may_regulate[parent])
+        return GRN_RULE_FORBID;
+    size_t count;
+    const grn_rule *rules = grn_knowledge_of(knowledge, child, &count);
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].parent == parent)
+            return rules[i].kind;
+    return GRN_RULE_WEIGH;
+}
+
 /* A required or forbidden edge leaves nothing for a weight to say, so one rule is left per edge. */
 static grn_status drop_repeats(grn_knowledge *knowledge, const char *const *names, grn_error *err)
 {

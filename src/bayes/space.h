@@ -99,6 +99,9 @@ grn_set grn_space_later(const grn_space *space, size_t child, const uint32_t *po
 /* The rules for one child: returns the first, and their number in *count. */
 const grn_rule *grn_knowledge_of(const grn_knowledge *knowledge, size_t child, size_t *count);
 
+/* GRN_RULE_WEIGH for an edge that is free. */
+grn_rule_kind grn_rule_for(const grn_knowledge *knowledge, size_t parent, size_t child);
+
 /* Sorts the rules, drops repeats, and names any contradiction. `names` are the n variables'. */
 grn_status grn_knowledge_check(grn_knowledge *knowledge, size_t n, size_t max_parents,
                                const char *const *names, grn_error *err);

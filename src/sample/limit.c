@@ -63,7 +63,7 @@ static bool table_is_affordable(const grn_bayes_data *data, const census *genes,
 static bool may_outgrow_table(const options *given, const grn_bayes_data *data)
 {
     return !data->is_discrete && data->n <= GRN_MAX_SLOTS && given->sampler == SAMPLER_MCMCMC &&
-           !given->moves && !given->local_scores && !given->given.keep_per_size &&
+           !given->hubs && !given->moves && !given->local_scores && !given->given.keep_per_size &&
            !given->given.prescreen_lambda && given->candidates <= 0;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "sample/hubs.h"
 #include "sample/limit.h"
 #include "sample/screening.h"
 
@@ -24,6 +25,8 @@ static grn_status take_data(job *run, bayes_model *model, grn_error *err)
     if (given->given.ess && !model->data.is_discrete)
         return GRN_FAIL(err, GRN_ERR_USAGE,
                         "--ess cannot act: continuous data is scored by BGe unless --score bde");
+    if (given->hubs)
+        GRN_OR_RETURN(hubs_take_data(run, model, err));
     job_record_text(run, "score", model->data.is_discrete ? "bde" : "bge");
     if (!model->data.is_discrete)
         job_record_drop(run, "ess");

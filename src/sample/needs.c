@@ -71,6 +71,10 @@ job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_
     double per_rank = ceil(chains / run->team.size);
     bytes += fmin(chains, per_rank * run->team.node_size) * chain_bytes(model, settings) +
              record_bytes(run, model, settings);
+    if (run->options.hubs) { /* Candidates come from a few matrices of all pairs. */
+        bytes += 16 * pairs;
+        seconds += 2e-6 * pairs / run->team.size;
+    }
     if (settings->plan.orders)
         bytes += hot_orders_bytes(run, &model->space);
     seconds += per_rank * settings_iteration_seconds(settings) *

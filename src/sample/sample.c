@@ -5,6 +5,7 @@
 #include "run/store.h"
 #include "sample/guide.h"
 #include "sample/hot_orders.h"
+#include "sample/hubs.h"
 #include "sample/needs.h"
 #include "sample/posterior.h"
 #include "sample/saving.h"
@@ -48,6 +49,8 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
 {
     job_phase(run, "score");
     const grn_table *table = &work->scores.table;
+    if (run->options.hubs)
+        GRN_OR_RETURN(hubs_learn(run, &work->model, &work->settings, err));
     if (work->model.data.n_missing > 0)
         return guide_build(run, &work->in_table, &work->settings, &work->scores, err);
     GRN_OR_RETURN(score_table_build(run, &work->in_table, &work->model.data, 1,

@@ -8,6 +8,7 @@
 #include "core/sizes.h"
 #include "infer/estimate.h"
 #include "run/progress.h"
+#include "sample/hubs.h"
 #include "sample/settings.h"
 
 /* The most families that are all scored unasked. Pruning leaves few discrete ones. */
@@ -57,8 +58,10 @@ grn_status candidates_plan(job *run, bayes_model *model, grn_error *err)
     }
     bool all_fit = most <= GRN_MAX_SLOTS &&
                    families <= (model->data.is_discrete ? ALL_DISCRETE : ALL_CONTINUOUS);
-    size_t wanted = !run->options.given.candidates
-                        ? (all_fit ? most : usual_count(plan->n, plan->max_parents))
+    size_t usual = run->options.hubs ? HUB_CANDIDATES
+                   : all_fit         ? most
+                                     : usual_count(plan->n, plan->max_parents);
+    size_t wanted = !run->options.given.candidates              ? usual
                     : run->options.candidates == OPTION_KEYWORD ? most
                                                                 : (size_t)run->options.candidates;
     if (run->options.sampler == SAMPLER_EXACT && !run->options.given.candidates)
@@ -79,9 +82,11 @@ grn_status candidates_plan(job *run, bayes_model *model, grn_error *err)
     }
     job_record_count(run, "candidates", (int64_t)plan->n_candidates);
     grn_note(&run->notes,
-             "each gene gets %zu candidate parents of %s, by mutual information and conditional "
-             "score (--candidates); no other edge can appear",
-             plan->n_candidates, grn_describe_count(most).text);
+             "each gene gets %zu candidate parents of %s, by %s (--candidates); no other edge can "
+             "appear",
+             plan->n_candidates, grn_describe_count(most).text,
+             run->options.hubs ? "the consensus method"
+                               : "mutual information and conditional score");
     return check_room_for_required(model, err);
 }
 
@@ -123,14 +128,18 @@ static grn_status pick(job *run, bayes_model *model, uint32_t *candidates, grn_e
     uint32_t *ranked = GRN_NEW(&pool, uint32_t, plan->n * plan->n_candidates);
     JOB_OR_CLEANUP(run, grn_nominator_make(&nominator, &model->data, plan, run->isa, &pool, err));
     GRN_OR_CLEANUP(compute_mi(run, model, &mi, &matrix, err));
+    size_t in_crowds = 0;
     progress meter = progress_start(run, "choosing candidate parents");
     for (size_t child = mine.begin; child < mine.end; child++) {
         grn_nominate(nominator, child, pair_matrix_row(&matrix, child),
                      ranked + child * plan->n_candidates);
+        in_crowds += hubs_is_in_crowd(pair_matrix_row(&matrix, child), plan->n, child);
         progress_update(&meter, (double)(child + 1 - mine.begin) / (double)(mine.end - mine.begin));
     }
     progress_end(&meter);
     team_reduce(&run->team, ranked, plan->n * plan->n_candidates * sizeof(uint32_t), TEAM_OR);
+    team_reduce(&run->team, &in_crowds, sizeof in_crowds, TEAM_SUM);
+    hubs_suggest(run, model, in_crowds);
     grn_candidates_merge(plan, ranked, candidates);
 cleanup:
     pair_matrix_free(&matrix);
@@ -148,7 +157,7 @@ grn_status candidates_find(job *run, bayes_model *model, grn_error *err)
     plan->candidates = candidates;
     if (model->picks_candidates && !run->options.dry_run) {
         job_phase(run, "candidates");
-        return pick(run, model, candidates, err);
+        return (run->options.hubs ? hubs_pick : pick)(run, model, candidates, err);
     }
     memset(candidates, 0xff, plan->n * plan->n_candidates * sizeof *candidates);
     for (size_t child = 0; child < plan->n; child++) {

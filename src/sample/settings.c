@@ -10,9 +10,11 @@
 #include "core/sizes.h"
 #include "run/store.h"
 
-/* The default cap gives each chain about this long; past 1,000 genes, longer in proportion. */
+/* The default cap gives each chain about this long. It falls from the first to the second between
+ * 64 and 256 genes, as runs cease to settle, and rises in proportion past 1,000. */
 #define SMALL_CAP_SECONDS 120.0
 #define LARGE_CAP_SECONDS 15.0
+#define HUB_CAP_SECONDS 5.0 /* A tempered likelihood mixes sooner. */
 /* Only edge moves reach the families that a guiding table lacks. */
 #define EDGE_SHARE_WHEN_GUIDED 0.05
 #define DEFAULT_MOVES "parents=2,reversal=15,joint=1"
@@ -250,9 +252,10 @@ static void choose_lengths(const options *given, const grn_bayes_data *data,
                  (settings->plan.orders ? MOVES_PER_GENE_BESIDE_ORDERS : 1) * data->n +
                      data->n_missing / CELLS_PER_MOVE);
     settings->swap_every = given_or(given->swap_every, divide_up(MOVES_BETWEEN_SWAPS, moves));
-    double seconds = data->n <= GRN_MAX_SLOTS
-                         ? SMALL_CAP_SECONDS
-                         : fmax(LARGE_CAP_SECONDS, LARGE_CAP_SECONDS * (double)data->n / 1000);
+    double n = (double)data->n, large = given->hubs ? HUB_CAP_SECONDS : LARGE_CAP_SECONDS;
+    double seconds = large * fmax(1, n / 1000);
+    if (n <= GRN_MAX_SLOTS || !(given->hubs || settings->is_from_0_1))
+        seconds = fmax(seconds, SMALL_CAP_SECONDS * fmin(1, pow(GRN_MAX_SLOTS / n, 1.5)));
     double cap = seconds / settings_iteration_seconds(settings),
            unit = pow(10, floor(log10(cap)) - 1);
     settings->iterations = given_or(

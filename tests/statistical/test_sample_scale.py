@@ -1,9 +1,13 @@
 """`sample` on more than 64 genes, and its choice of candidate parents."""
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from support.posterior import (draw_gaussian, draw_levels, is_acyclic, sample, stored_networks,
-                               write_pairs)
+from support.posterior import (assert_same_posterior, draw_gaussian, draw_levels, is_acyclic, sample,
+                               stored_networks, write_pairs)
+from support.program import grapnel
 from support.tables import write_expression
 
 
@@ -54,3 +58,29 @@ def test_knowledge_and_missing_cells_reach_the_candidates():
                    "--forbid", write_pairs("forbid.tsv", [("G0", "G1"), ("G1", "G0")]))
     assert (found["network"][67:, 5] == 1).all() and found["adjacency"][0, 1] == 0
     assert 0 not in found["candidates"][1]
+
+
+def test_hubs_find_the_regulators_that_the_default_model_misses():
+    grapnel("simulate", "--genes", 160, "--samples", 200, "--regulator-share", 0.1, "-o", "hill")
+    args = ["hill/expression.tsv", "--iterations", 60, "--replicas", 2]
+
+    def aupr():
+        judged = grapnel("validate", "posterior.h5", "--truth", "hill/truth.tsv", "--json", "--directed")
+        return json.loads(judged.stdout)["aupr"]
+    assert "--hubs is the model" in sample(*args, "--candidates", 12)["stderr"]
+    plain, found = aupr(), sample(*args, "--hubs")
+    assert aupr() > max(0.5, 1.5 * plain) and found["attrs"]["likelihood_power"] == 0.2
+    assert_same_posterior(sample(*args, "--hubs", ranks=3), found)
+    sparse = write_expression("sparse.tsv", draw_gaussian(160, 200, seed=1)[0])
+    assert "--hubs" not in sample(sparse, "--iterations", 1, "--candidates", 4)["stderr"]
+
+
+def test_hubs_obey_what_is_known_and_take_gaps():
+    values = draw_gaussian(40, 60, seed=1)[0]
+    values[5] = 1
+    values[np.random.default_rng(1).random(values.shape) < 0.03] = np.nan
+    Path("regulators.txt").write_text("".join(f"G{v}\n" for v in range(30)))
+    found = sample(write_expression("data.tsv", values), "--hubs", "--iterations", 30, "--regulators", "regulators.txt",
+                   "--require", write_pairs("in.tsv", [("G7", "G35")]), "--candidates", 3)
+    assert found["network"][7, 35] == 1 and found["candidates"].max() < 30 and 5 not in found["candidates"]
+    assert "middle rank" in found["stderr"] and "missing/gene" not in found
