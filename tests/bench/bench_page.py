@@ -15,6 +15,11 @@ TARGET_MS = 200
 TIMED = """const done = arguments[arguments.length - 1], start = performance.now();
 const find = (selector, text) => [...document.querySelectorAll(selector)].find((n) => !text || n.textContent === text);
 const enter = (id, value) => Object.assign(find(id), {value}).dispatchEvent(new Event("input"));
+const paste = (id, text, clipboardData = new DataTransfer()) => {
+    clipboardData.setData("text/plain", text);
+    find(id).select();
+    find(id).dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
+};
 ACTION;
 requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));"""
 ACTIONS = {
@@ -25,7 +30,7 @@ ACTIONS = {
     "sort those by name": "find('#edges th button', 'Gene').click()",
     "sort those by a number": "find('#edges th:last-child button').click()",
     "save those": "find('#save-edges').click()",
-    "paste 5,000 names": "enter('#search', report.names.slice(0, 5000).join('\\n'))",
+    "paste 5,000 names": "paste('#search', report.names.slice(0, 5000).join('\\n'))",
     "click a gene": "find('#hubs td button').click()",
     "clear the search": "enter('#search', '')",
     "keep the best 300": "enter('#top', '300')",

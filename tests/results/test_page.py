@@ -167,6 +167,10 @@ def test_searching(page):
     assert found() == {"a,b", "G1", "a b", ENSEMBL[0]}
     page.paste("#search", "G2 G3, ALERT(")
     assert found() == {"G2", "G3", AWKWARD[0]} and page.texts("#not-found") == ["Found only as part of a name: ALERT(."]
+    page.send("Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
+    page.run("return navigator.clipboard.writeText(arguments[0])", "\r\n".join(gene_names(300) + ["G", "a b"]))
+    page.find("#search").send_keys(Keys.CONTROL, "a", "v")
+    assert page.texts("#not-found") == ["Not found in this result: G."] and "301 matching" in page.texts("#status")[0]
     page.paste("#search", "nothing")
     assert pairs(page) == [] and not page.texts("#picture")
 

@@ -149,6 +149,14 @@ function listenToControls(shown) {
         return {[thresholdKey(shown())]: Number.isFinite(least) ? String(least) : ""};
     });
     stepByKeys(field("threshold"), () => thresholdScale(shown()));
+    // A browser lays out thousands of lines slowly, so a long column goes in as a row.
+    byId("search").addEventListener("paste", (event) => {
+        const lines = event.clipboardData?.getData("text").split(/[\r\n]+/) ?? [], search = field("search");
+        if (lines.length < 200) return;
+        event.preventDefault();
+        search.setRangeText(lines.join("\t"), search.selectionStart ?? 0, search.selectionEnd ?? 0, "end");
+        search.dispatchEvent(new Event("input"));
+    });
     byId("search").addEventListener("keydown", (event) => {
         if (event.key !== "Enter" || event.shiftKey || field("search").value.includes("\n")) return;
         event.preventDefault();
