@@ -10,6 +10,7 @@ if [[ ${1:-} == --tests ]]; then
     packages+=(libcmocka-dev python3-pytest python3-numpy libopenblas0-serial python3-scipy python3-h5py
         python3-jsonschema clang-format clang-tidy shellcheck chromium chromium-driver
         python3-selenium firefox-esr node-typescript)
+    [[ $(uname -m) != x86_64 ]] || packages+=(g++-aarch64-linux-gnu qemu-user)
 fi
 
 if ! command -v dpkg-query >/dev/null; then

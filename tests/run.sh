@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs what is missing, then builds with warnings as errors, runs the tests, runs them again
-# under ASan and UBSan, runs those of threads under ThreadSanitizer, and lints.
-# usage: tests/run.sh [release] [sanitize] [threads] [lint]     (default: all four)
+# under ASan and UBSan, runs those of threads under ThreadSanitizer and those of the kernels on an
+# emulated Arm, and lints.
+# usage: tests/run.sh [release] [sanitize] [threads] [arm] [lint]     (default: all)
 # Set GRAPNEL_DATA to a folder of public data to include the tests that need it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 steps=("$@")
-(($#)) || steps=(release sanitize threads lint)
+(($#)) || steps=(release sanitize threads arm lint)
 jobs/install-deps.sh --tests
 
 configure() {
@@ -34,6 +35,7 @@ for step in "${steps[@]}"; do
     release) build_and_test build ;;
     sanitize) build_and_test build-sanitize -DGRAPNEL_SANITIZE=ON -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" ;;
     threads) test_threads ;;
+    arm) tests/arm/run.sh ;;
     lint) configure build && tests/lint.sh ;;
     *) echo "unknown step: $step" >&2 && exit 2 ;;
     esac

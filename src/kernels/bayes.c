@@ -29,6 +29,10 @@ SIMD_INLINE vuint widen(const uint8_t *bytes)
     return (vuint)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)bytes));
 #elif defined(__AVX2__)
     return (vuint)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)bytes));
+#elif defined(SIMD_NEON)
+    uint32_t four;
+    memcpy(&four, bytes, sizeof four);
+    return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
 #else
     return (vuint){bytes[0], bytes[1], bytes[2], bytes[3]};
 #endif
@@ -134,6 +138,15 @@ SIMD_INLINE uint32_t open_blocks(const grn_shelf *shelf, size_t page, grn_set bl
     simd_native bytes = _mm256_packs_epi16(_mm256_cmpeq_epi16((simd_native)shut[0], full),
                                            _mm256_cmpeq_epi16((simd_native)shut[1], full));
     return ~(uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, 0xd8));
+#elif defined(SIMD_NEON)
+    const uint16x8_t bits = {1, 2, 4, 8, 16, 32, 64, 128};
+    uint32_t open = 0;
+    UNROLL for (size_t i = 0; i < PARTS; i++)
+    {
+        uint16x8_t is_full = vceqq_u16((uint16x8_t)shut[i], vdupq_n_u16(UINT16_MAX));
+        open |= (uint32_t)vaddvq_u16(bits & ~is_full) << 8 * i;
+    }
+    return open;
 #else
     grn_holders all;
     memcpy(&all, shut, sizeof all);

@@ -7,7 +7,7 @@
 /* Indices must lie below LOOKUP_SIZE, and may be quicker below LOOKUP_SHORT. */
 #if defined(__AVX512F__)
 enum { LOOKUP_SIZE = 32, LOOKUP_SHORT = 32 };
-#elif defined(__AVX2__)
+#elif defined(__AVX2__) || defined(SIMD_NEON)
 enum { LOOKUP_SIZE = 32, LOOKUP_SHORT = 16 };
 #else
 enum { LOOKUP_SIZE = 256, LOOKUP_SHORT = 256 };
@@ -60,6 +60,42 @@ SIMD_INLINE void lookup_bytes(const lookup_table *table, vuint indices, bool is_
     high = _mm256_unpackhi_epi8(parts[2], parts[3]);
     found[2] = (vuint)_mm256_unpacklo_epi16(low, high);
     found[3] = (vuint)_mm256_unpackhi_epi16(low, high);
+}
+
+#elif defined(SIMD_NEON)
+
+/* Each byte of the entries has its own table, in two registers. */
+typedef struct {
+    uint8x16x2_t bytes[4];
+} lookup_table;
+
+SIMD_INLINE void lookup_init(lookup_table *table, const uint32_t entries[LOOKUP_SIZE])
+{
+    for (size_t half = 0; half < 2; half++) {
+        uint8x16x4_t parts = vld4q_u8((const uint8_t *)(entries + 16 * half));
+        for (size_t part = 0; part < 4; part++)
+            table->bytes[part].val[half] = parts.val[part];
+    }
+}
+
+SIMD_INLINE void lookup_bytes(const lookup_table *table, vuint indices, bool is_short,
+                              vuint found[4])
+{
+    /* Transposed beforehand, so that the zips below restore the lanes' order. */
+    const uint8x16_t order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    uint8x16_t places = vqtbl1q_u8((uint8x16_t)indices, order), parts[4];
+    UNROLL for (int part = 0; part < 4; part++)
+    {
+        parts[part] = is_short ? vqtbl1q_u8(table->bytes[part].val[0], places)
+                               : vqtbl2q_u8(table->bytes[part], places);
+    }
+    uint8x16x2_t low = vzipq_u8(parts[0], parts[1]), high = vzipq_u8(parts[2], parts[3]);
+    UNROLL for (int half = 0; half < 2; half++)
+    {
+        found[2 * half] = (vuint)vzip1q_u16((uint16x8_t)low.val[half], (uint16x8_t)high.val[half]);
+        found[2 * half + 1] =
+            (vuint)vzip2q_u16((uint16x8_t)low.val[half], (uint16x8_t)high.val[half]);
+    }
 }
 
 #else

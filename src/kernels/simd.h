@@ -24,6 +24,10 @@ typedef __m256i simd_native;
 enum { SIMD_BYTES = 16, SIMD_REGISTERS = 16 };
 #define SIMD_X86(name) _mm_##name
 typedef __m128i simd_native;
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+#include <arm_neon.h>
+enum { SIMD_BYTES = 16, SIMD_REGISTERS = 32 };
+#define SIMD_NEON
 #else
 enum { SIMD_BYTES = 16, SIMD_REGISTERS = 32 };
 #endif
@@ -56,6 +60,8 @@ SIMD_INLINE vfloat v_in_register(vfloat x)
 {
 #ifdef SIMD_X86
     __asm__("" : "+v"(x));
+#elif defined(SIMD_NEON)
+    __asm__("" : "+w"(x));
 #endif
     return x;
 }
@@ -79,7 +85,11 @@ SIMD_INLINE vint v_truncate(vfloat x)
 /* `mask` is the result of a comparison: all ones or all zeros in each lane. */
 SIMD_INLINE vfloat v_select(vint mask, vfloat yes, vfloat no)
 {
+#ifdef SIMD_NEON
+    return vbslq_f32((uint32x4_t)mask, yes, no);
+#else
     return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
+#endif
 }
 
 SIMD_INLINE vfloat v_abs(vfloat x)
@@ -93,7 +103,7 @@ SIMD_INLINE vfloat v_with_sign(vfloat magnitude, vfloat sign)
     return (vfloat)((vint)magnitude | ((vint)sign & INT32_MIN));
 }
 
-/* Both give b where either is NaN. */
+/* Both give b where either is NaN, which NEON's own instructions would not. */
 SIMD_INLINE vfloat v_max(vfloat a, vfloat b)
 {
 #ifdef SIMD_X86
@@ -116,6 +126,8 @@ SIMD_INLINE vfloat v_sqrt(vfloat x)
 {
 #ifdef SIMD_X86
     return SIMD_X86(sqrt_ps)(x);
+#elif defined(SIMD_NEON)
+    return vsqrtq_f32(x);
 #else
     for (int lane = 0; lane < LANES; lane++)
         x[lane] = sqrtf(x[lane]);
@@ -130,6 +142,8 @@ SIMD_INLINE unsigned v_greater_bits(vfloat a, vfloat b)
     return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
 #elif defined(SIMD_X86)
     return (unsigned)SIMD_X86(movemask_ps)((vfloat)(a > b));
+#elif defined(SIMD_NEON)
+    return vaddvq_u32(vcgtq_f32(a, b) & (uint32x4_t){1, 2, 4, 8});
 #else
     unsigned bits = 0;
     for (int lane = 0; lane < LANES; lane++)
@@ -145,6 +159,8 @@ SIMD_INLINE bool v_any(vuint x)
     return _mm512_test_epi32_mask((simd_native)x, (simd_native)x) != 0;
 #elif defined(__AVX2__)
     return !_mm256_testz_si256((simd_native)x, (simd_native)x);
+#elif defined(SIMD_NEON)
+    return vgetq_lane_u64((uint64x2_t)vpmaxq_u32(x, x), 0) != 0;
 #else
     uint64_t halves[2];
     memcpy(halves, &x, sizeof halves);
@@ -162,6 +178,10 @@ SIMD_INLINE void v_exchange_bits(vuint *high, vuint *low, vuint mask, int step)
                                              (simd_native)(b << step), 0xca);
     *low = (vuint)_mm512_ternarylogic_epi32((simd_native)mask, (simd_native)(a >> step),
                                             (simd_native)b, 0xca);
+#elif defined(SIMD_NEON)
+    vuint a = *high, b = *low;
+    *high = vbslq_u32(mask, a, b << step);
+    *low = vbslq_u32(mask, a >> step, b);
 #else
     vuint differ = (*high >> step ^ *low) & mask;
     *high ^= differ << step;
@@ -178,6 +198,10 @@ SIMD_INLINE vuint v_add_bits(vuint *sum, vuint a, vuint b)
         _mm512_ternarylogic_epi32((simd_native)*sum, (simd_native)a, (simd_native)b, 0x96);
     *sum = (vuint)low;
     return (vuint)_mm512_ternarylogic_epi32((simd_native)a, (simd_native)b, low, 0xd4);
+#elif defined(SIMD_NEON)
+    vuint differ = a ^ b, carry = vbslq_u32(differ, *sum, a);
+    *sum ^= differ;
+    return carry;
 #else
     vuint differ = a ^ b, carry = (a & b) | (*sum & differ);
     *sum ^= differ;
@@ -197,6 +221,8 @@ SIMD_INLINE float v_largest(vfloat x)
 {
 #ifdef __AVX512F__
     return _mm512_reduce_max_ps(x);
+#elif defined(SIMD_NEON)
+    return vmaxnmvq_f32(x);
 #else
     float largest = x[0];
     for (int lane = 1; lane < LANES; lane++)
