@@ -62,6 +62,9 @@ static grn_status read_score(const list *edges, double *score, grn_error *err)
         return grn_records_number(records, index, score, err);
     if (index == edges->layout.at[P_VALUE])
         *score = -*score;
+    /* Our own scores were floats, and must add up and tie as they do from HDF5. */
+    if (edges->layout.is_own)
+        *score = (float)*score;
     return GRN_OK;
 }
 
