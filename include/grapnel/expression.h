@@ -14,6 +14,7 @@ GRN_BEGIN_C
 enum { GRN_LONGEST_AXIS = 1 << 24 };
 
 typedef struct grn_design grn_design;
+typedef struct grn_packed grn_packed;
 
 typedef struct {
     size_t n_genes, n_samples;
@@ -35,6 +36,8 @@ typedef struct {
     grn_names genes_read;
     /* Set by preparing: the depth and covariates that the engines regress out of the values. */
     grn_design *design;
+    /* NULL, except between the program's readers and grn_prepare. */
+    grn_packed *packed;
 } grn_expression;
 
 /* One gene's stored cells. Without `sample_of` they are all of its samples, in order; with it,
@@ -45,10 +48,14 @@ typedef struct {
     const uint32_t *sample_of;
 } grn_gene_cells;
 
+grn_gene_cells grn_packed_cells(const grn_expression *data, size_t gene);
+
 static inline grn_gene_cells grn_expression_cells(const grn_expression *data, size_t gene)
 {
     if (!data->row_start)
         return (grn_gene_cells){data->n_samples, data->values + gene * data->n_samples, NULL};
+    if (data->packed)
+        return grn_packed_cells(data, gene);
     size_t start = data->row_start[gene];
     return (grn_gene_cells){data->row_start[gene + 1] - start, data->values + start,
                             data->sample_of + start};

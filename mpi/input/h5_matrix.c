@@ -1,16 +1,18 @@
-/* Until the final transposition, stored rows stand in for genes. */
 #include "input/h5_matrix.h"
 
 #include "core/format.h"
 #include "core/pool.h"
 #include "core/sizes.h"
 #include "expression/builder.h"
+#include "expression/packed.h"
 
 /* The stored rows and columns, and the place of each among those kept, or GRN_NO_LEVEL. */
 typedef struct {
     size_t n_rows, n_columns;
     const uint32_t *row_places, *column_places; /* NULL if all are kept. */
-    double max_bytes;
+    bool by_gene;
+    double share_kept;
+    const grn_reading *reading;
 } stored_shape;
 
 static bool keeps_row(const stored_shape *shape, size_t row)
@@ -23,6 +25,14 @@ static bool keeps_any(const stored_shape *shape, size_t first, size_t end)
     while (first < end && !keeps_row(shape, first))
         first++;
     return first < end;
+}
+
+/* Until the end, stored rows stand in for genes. */
+static void face_as_stored(const stored_shape *shape, grn_expression *data)
+{
+    if (!shape->by_gene)
+        grn_expression_swap_names(data);
+    data->n_samples = data->samples.count;
 }
 
 /* Whole chunks at a time, so that none is unpacked twice, unless they are very tall. */
@@ -49,8 +59,9 @@ static grn_status read_dense(hid_t file, const char *name, const stored_shape *s
 {
     grn_status status;
     grn_pool pool = {0};
-    grn_builder builder = {.data = data, .max_bytes = shape->max_bytes};
+    grn_builder builder = {.data = data, .max_bytes = shape->reading->max_bytes};
     h5_array array;
+    face_as_stored(shape, data);
     GRN_OR_CLEANUP(h5_array_open(file, name, 2, &array, err));
     if (array.n_rows != shape->n_rows || array.n_columns != shape->n_columns)
         GRN_OR_CLEANUP(GRN_FAIL(err, GRN_ERR_INPUT,
@@ -70,6 +81,8 @@ static grn_status read_dense(hid_t file, const char *name, const stored_shape *s
                 GRN_OR_CLEANUP(add_dense_row(shape, rows + row * width, &builder, err));
     }
     GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
+    if (!shape->by_gene)
+        GRN_OR_CLEANUP(grn_expression_transpose(data, shape->reading->n_threads, err));
 cleanup:
     h5_array_close(&array);
     grn_pool_free(&pool);
@@ -119,49 +132,111 @@ static grn_status read_entries(const h5_array *parts, size_t first, size_t count
     return h5_array_read(&parts[VALUES], first, count, H5T_NATIVE_DOUBLE, values, err);
 }
 
-/* Moves those of `count` entries that are kept from `from` down to *n_kept. */
-static void keep_entries(const stored_shape *shape, size_t from, size_t count, grn_expression *data,
-                         size_t *n_kept)
+/* Where the entries go: the data's own arrays, or room for one piece, from which they are packed.
+ */
+typedef struct {
+    grn_expression *data;
+    uint32_t *indices;
+    double *values;
+    size_t n_held, n_rows;
+    bool by_gene, has_failed;
+} landing;
+
+/* Moves those of a row's `count` entries that are kept from `from` down to the ones before them. */
+static void keep_entries(const stored_shape *shape, size_t from, size_t count, landing *to)
 {
-    if (!shape->column_places && from == *n_kept) {
-        *n_kept += count;
-        return;
+    size_t start = to->data->packed ? from : to->n_held, end = start;
+    if (!shape->column_places && from == start) {
+        end += count;
+    } else {
+        for (size_t i = from; i < from + count; i++) {
+            uint32_t index = to->indices[i];
+            to->indices[end] = shape->column_places ? shape->column_places[index] : index;
+            to->values[end] = to->values[i];
+            end += to->indices[end] != GRN_NO_LEVEL;
+        }
     }
-    size_t to = *n_kept;
-    for (size_t i = from; i < from + count; i++) {
-        uint32_t index = data->sample_of[i];
-        data->sample_of[to] = shape->column_places ? shape->column_places[index] : index;
-        data->values[to] = data->values[i];
-        to += data->sample_of[to] != GRN_NO_LEVEL;
-    }
-    *n_kept = to;
+    if (to->data->packed)
+        to->has_failed |= !grn_pack(to->data, to->by_gene, to->n_rows, to->indices + start,
+                                    to->values + start, end - start);
+    else
+        to->n_held = end;
 }
 
-/* Each piece lands behind what has been kept, and is thinned there. */
-static grn_status read_pieces(const h5_array *parts, const stored_shape *shape,
-                              const size_t *starts, grn_expression *data, grn_error *err)
+static size_t entries_per_read(const h5_array *parts)
 {
-    size_t piece = round_up(1 << 19, parts[VALUES].chunk_rows), total = parts[VALUES].n_rows;
-    size_t row = 0, n_rows_kept = 0, n_kept = 0;
-    data->row_start[0] = 0;
-    for (size_t first = 0; row < shape->n_rows; first += piece) {
-        size_t end = size_min(first + piece, total), past = row, landed = n_kept;
+    return round_up(1 << 19, parts[VALUES].chunk_rows);
+}
+
+/* Each piece lands behind what is held, and is thinned there. */
+static grn_status read_pieces(const h5_array *parts, const stored_shape *shape,
+                              const size_t *starts, landing *to, grn_error *err)
+{
+    size_t piece = entries_per_read(parts), total = parts[VALUES].n_rows;
+    for (size_t first = 0, row = 0; row < shape->n_rows && !to->has_failed; first += piece) {
+        size_t end = size_min(first + piece, total), past = row, landed = to->n_held;
         while (past < shape->n_rows && starts[past] < end)
             past++;
         if (keeps_any(shape, row, past))
             GRN_OR_RETURN(read_entries(parts, first, end - first, shape->n_columns,
-                                       data->sample_of + landed, data->values + landed, err));
+                                       to->indices + landed, to->values + landed, err));
         for (; row < shape->n_rows && starts[row] <= end; row++) {
-            size_t from = size_max(starts[row], first), to = size_min(starts[row + 1], end);
+            size_t from = size_max(starts[row], first), until = size_min(starts[row + 1], end);
             if (keeps_row(shape, row))
-                keep_entries(shape, landed + from - first, to - from, data, &n_kept);
+                keep_entries(shape, landed + from - first, until - from, to);
             if (starts[row + 1] > end)
                 break;
-            if (keeps_row(shape, row))
-                data->row_start[++n_rows_kept] = n_kept;
+            to->n_rows += keeps_row(shape, row);
+            if (!to->data->packed)
+                to->data->row_start[to->n_rows] = to->n_held;
         }
     }
     return GRN_OK;
+}
+
+/* Leaves the data without cells if they cannot be packed. A packed matrix is by gene at once. */
+static grn_status read_packed(const h5_array *parts, const stored_shape *shape,
+                              const size_t *starts, grn_expression *data, grn_error *err)
+{
+    grn_status status;
+    grn_pool pool = {0};
+    size_t room = size_min(entries_per_read(parts), parts[VALUES].n_rows);
+    landing to = {data, GRN_NEW(&pool, uint32_t, room), GRN_NEW(&pool, double, room),
+                  .by_gene = shape->by_gene};
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    data->n_genes = data->genes.count;
+    data->n_samples = data->samples.count;
+    to.has_failed = !grn_pack_begin(data);
+    GRN_OR_CLEANUP(read_pieces(parts, shape, starts, &to, err));
+    if (to.has_failed || !grn_pack_finish(data))
+        grn_pack_drop(data);
+cleanup:
+    grn_pool_free(&pool);
+    return status;
+}
+
+static grn_status read_plain(const h5_array *parts, const stored_shape *shape, const size_t *starts,
+                             grn_expression *data, grn_error *err)
+{
+    face_as_stored(shape, data);
+    data->n_genes = data->genes.count;
+    /* Room that is never filled costs nothing. */
+    GRN_OR_RETURN(grn_expression_reserve(data, parts[VALUES].n_rows,
+                                         shape->reading->max_bytes / shape->share_kept, err));
+    data->row_start[0] = 0;
+    GRN_OR_RETURN(read_pieces(parts, shape, starts,
+                              &(landing){data, data->sample_of, data->values, .n_held = 0}, err));
+    if (!shape->by_gene)
+        GRN_OR_RETURN(grn_expression_transpose(data, shape->reading->n_threads, err));
+    return grn_expression_tidy(data, err);
+}
+
+static bool is_worth_packing(const h5_array *parts, const stored_shape *shape)
+{
+    double count = (double)parts[VALUES].n_rows, limit = shape->reading->max_bytes;
+    return shape->reading->may_pack &&
+           4 * count < (double)shape->n_rows * (double)shape->n_columns &&
+           (limit == 0 || 2.5 * count * shape->share_kept < limit);
 }
 
 static grn_status read_sparse(hid_t file, const char *name, const stored_shape *shape,
@@ -173,17 +248,14 @@ static grn_status read_sparse(hid_t file, const char *name, const stored_shape *
     h5_array parts[N_PARTS] = {0};
     for (int i = 0; i < N_PARTS; i++)
         GRN_OR_CLEANUP(h5_array_open(file, h5_join(name, part_names[i]).text, 1, &parts[i], err));
-    data->n_genes = data->genes.count;
     GRN_OR_CLEANUP(check_lengths(parts, shape->n_rows, err));
     size_t *starts = GRN_NEW(&pool, size_t, shape->n_rows + 1);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    /* Room that is never filled costs nothing. */
-    double share = (double)data->n_genes / (double)shape->n_rows * (double)data->n_samples /
-                   (double)shape->n_columns;
-    GRN_OR_CLEANUP(
-        grn_expression_reserve(data, parts[VALUES].n_rows, shape->max_bytes / share, err));
     GRN_OR_CLEANUP(read_starts(parts, shape->n_rows, starts, err));
-    GRN_OR_CLEANUP(read_pieces(parts, shape, starts, data, err));
+    if (is_worth_packing(parts, shape))
+        GRN_OR_CLEANUP(read_packed(parts, shape, starts, data, err));
+    GRN_OR_CLEANUP(data->packed ? grn_expression_settle(data, err)
+                                : read_plain(parts, shape, starts, data, err));
 cleanup:
     for (int i = 0; i < N_PARTS; i++)
         h5_array_close(&parts[i]);
@@ -203,18 +275,12 @@ grn_status h5_read_matrix(hid_t file, const char *name, bool by_gene, const grn_
     uint32_t *places;
     GRN_OR_CLEANUP(grn_choose_places(reading->choice, data, &pool, &places, reading->notes, err));
     places = data->samples.count < n_stored ? places : NULL;
-    stored_shape shape = by_gene
-                             ? (stored_shape){n_genes, n_stored, NULL, places, reading->max_bytes}
-                             : (stored_shape){n_stored, n_genes, places, NULL, reading->max_bytes};
-    if (!by_gene)
-        grn_expression_swap_names(data);
-    data->n_samples = data->samples.count;
+    double share = (double)data->samples.count / (double)n_stored;
+    stored_shape shape =
+        by_gene ? (stored_shape){n_genes, n_stored, NULL, places, true, share, reading}
+                : (stored_shape){n_stored, n_genes, places, NULL, false, share, reading};
     bool is_sparse = h5_kind(file, name) == H5I_GROUP;
     GRN_OR_CLEANUP((is_sparse ? read_sparse : read_dense)(file, name, &shape, data, err));
-    if (!by_gene)
-        GRN_OR_CLEANUP(grn_expression_transpose(data, reading->n_threads, err));
-    if (is_sparse)
-        GRN_OR_CLEANUP(grn_expression_tidy(data, err));
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -98,13 +98,17 @@ static grn_status read_as_asked(job *run, const char *path, grn_dataset *dataset
     grn_status status;
     const options *asked = &run->options;
     grn_choice choice = {.where = asked->where, .metadata_name = asked->metadata};
-    grn_reading reading = {.genes_in = (grn_orientation)asked->genes_in,
-                           .accepts_labels = asked->command & (SAMPLE | INFO),
-                           .max_bytes = fmax(1, memory_available()),
-                           .n_threads = run->team.is_one_process ? run->team.size : 1,
-                           .notes = &run->notes,
-                           .choice = &choice,
-                           .wants_all_columns = asked->command & (PREPARE | INFO)};
+    grn_reading reading = {
+        .genes_in = (grn_orientation)asked->genes_in,
+        .accepts_labels = asked->command & (SAMPLE | INFO),
+        .max_bytes =
+            fmax(1, fmin(memory_available(), asked->given.memory ? asked->memory : INFINITY)),
+        .may_pack = (asked->given.top_variable || asked->gene_list) &&
+                    !(asked->by && asked->command & (INFER | SAMPLE)),
+        .n_threads = run->team.is_one_process ? run->team.size : 1,
+        .notes = &run->notes,
+        .choice = &choice,
+        .wants_all_columns = asked->command & (PREPARE | INFO)};
     GRN_OR_CLEANUP(find_wanted(asked, &reading, err));
     if (asked->skip)
         GRN_OR_CLEANUP(find_skipped(asked->skip, &reading, err));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "core/format.h"
 
@@ -14,6 +15,11 @@ void print_resources(const job *run, double bytes_per_node, double seconds)
     if (!job_is_root(run))
         return;
     const team *ranks = &run->team;
+    /* The dry run has read and prepared the data, which may take more than all that follows. */
+    struct rusage used;
+    if (getrusage(RUSAGE_SELF, &used) == 0)
+        bytes_per_node = fmax(bytes_per_node, 1024 * (double)used.ru_maxrss + job_base_bytes(run) -
+                                                  RANK_BASE_BYTES);
     printf("memory per node: about %s\n", grn_describe_bytes(bytes_per_node).text);
     int threads = ranks->is_one_process ? ranks->size : 1;
     printf("time: about %s on %d %s%s\n", grn_describe_seconds(seconds).text, ranks->size,

@@ -7,6 +7,7 @@
 #include "core/pool.h"
 #include "expression/columns.h"
 #include "expression/design.h"
+#include "expression/packed.h"
 #include "expression/pages.h"
 #include "grapnel/samples.h"
 
@@ -142,13 +143,6 @@ grn_status grn_expression_reserve(grn_expression *data, size_t count, double max
     return make_room(&(grn_builder){.data = data, .max_bytes = max_bytes}, count, err);
 }
 
-grn_status grn_expression_settle(grn_expression *data, grn_error *err)
-{
-    grn_builder builder = {.data = data,
-                           .n_nonzero = count_nonzero(data->values, grn_expression_stored(data))};
-    return review_form(&builder, err);
-}
-
 static grn_status rebuild(grn_expression *data, size_t n_samples, const bool *keep,
                           grn_rewriter rewrite, void *state, grn_error *err)
 {
@@ -169,13 +163,39 @@ cleanup:
     return status;
 }
 
+grn_status grn_expression_unpack(grn_expression *data, grn_error *err)
+{
+    return data->packed ? rebuild(data, data->n_samples, NULL, NULL, NULL, err) : GRN_OK;
+}
+
+/* Packed data passes for sparse, so it may not stay where a plain matrix would be dense. */
+static grn_status review_packing(grn_expression *data, grn_error *err)
+{
+    return should_be_sparse(grn_expression_stored(data), data->n_genes * data->n_samples)
+               ? GRN_OK
+               : grn_expression_unpack(data, err);
+}
+
+grn_status grn_expression_settle(grn_expression *data, grn_error *err)
+{
+    if (data->packed)
+        return review_packing(data, err);
+    grn_builder builder = {.data = data,
+                           .n_nonzero = count_nonzero(data->values, grn_expression_stored(data))};
+    return review_form(&builder, err);
+}
+
 grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_rewriter rewrite,
                                   void *state, grn_error *err)
 {
     if (keep && !memchr(keep, false, data->n_genes))
         keep = NULL;
-    if (keep || rewrite)
+    if (keep && data->packed && !rewrite) {
+        grn_packed_keep_genes(data, keep);
+        GRN_OR_RETURN(review_packing(data, err));
+    } else if (keep || rewrite) {
         GRN_OR_RETURN(rebuild(data, data->n_samples, keep, rewrite, state, err));
+    }
     if (!keep)
         return GRN_OK;
     GRN_OR_RETURN(grn_frame_keep(&data->gene_table, keep, err));
@@ -210,7 +230,7 @@ static grn_status plan_subset(grn_pool *pool, size_t n, const bool *keep, sample
                               GRN_NEW(pool, double, n), 0};
     GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t sample = 0; sample < n; subset->n_kept += keep[sample++])
-        subset->new_index[sample] = (uint32_t)subset->n_kept;
+        subset->new_index[sample] = keep[sample] ? (uint32_t)subset->n_kept : GRN_NO_LEVEL;
     return GRN_OK;
 }
 
@@ -222,7 +242,12 @@ grn_status grn_expression_keep_cells(grn_expression *data, const bool *keep, grn
     grn_pool pool = {0};
     sample_subset subset;
     GRN_OR_CLEANUP(plan_subset(&pool, data->n_samples, keep, &subset, err));
-    GRN_OR_CLEANUP(rebuild(data, subset.n_kept, NULL, cells_in_subset, &subset, err));
+    if (data->packed) {
+        GRN_OR_CLEANUP(grn_packed_keep_samples(data, subset.new_index, subset.n_kept, err));
+        GRN_OR_CLEANUP(review_packing(data, err));
+    } else {
+        GRN_OR_CLEANUP(rebuild(data, subset.n_kept, NULL, cells_in_subset, &subset, err));
+    }
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -24,6 +24,8 @@ grn_status grn_expression_reserve(grn_expression *data, size_t count, double max
                                   grn_error *err);
 /* Makes a matrix dense or sparse, as a finished one is. */
 grn_status grn_expression_settle(grn_expression *data, grn_error *err);
+/* Gives a packed matrix (packed.h) plain arrays, and leaves any other alone. */
+grn_status grn_expression_unpack(grn_expression *data, grn_error *err);
 /* Swaps the names and tables of the genes with those of the samples, and nothing else. */
 void grn_expression_swap_names(grn_expression *data);
 /* Swaps genes with samples. A sparse matrix's samples may be out of order beforehand, and a large

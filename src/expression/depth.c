@@ -8,6 +8,7 @@
 
 #include "core/pool.h"
 #include "core/sort.h"
+#include "expression/packed.h"
 
 enum { TABLED_COUNTS = 256 };
 
@@ -37,8 +38,8 @@ static inline double logarithm_of(const log_table *table, double value, bool is_
 void grn_take_logarithms(const grn_expression *data, bool is_signed)
 {
     log_table table = tabled_logarithms();
-    size_t stored = grn_expression_stored(data);
-    for (size_t i = 0; i < stored; i++)
+    size_t held = grn_expression_held(data);
+    for (size_t i = 0; i < held; i++)
         data->values[i] = logarithm_of(&table, data->values[i], is_signed);
 }
 

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
+
+#include "expression/packed.h"
 
 void grn_expression_row(const grn_expression *data, size_t gene, double *row)
 {
@@ -34,6 +37,21 @@ static uint64_t hash_on(uint64_t hash, const void *bytes, size_t size)
     return bytes ? XXH3_64bits_withSeed(bytes, size, hash) : hash;
 }
 
+/* Gives what the plain arrays would. */
+static uint64_t hash_packed(uint64_t hash, const grn_expression *data, bool of_values)
+{
+    XXH3_state_t state = {0};
+    XXH3_64bits_reset_withSeed(&state, hash);
+    for (size_t gene = 0; gene < data->n_genes; gene++) {
+        grn_gene_cells cells = grn_expression_cells(data, gene);
+        if (of_values)
+            XXH3_64bits_update(&state, cells.values, cells.count * sizeof *cells.values);
+        else
+            XXH3_64bits_update(&state, cells.sample_of, cells.count * sizeof *cells.sample_of);
+    }
+    return XXH3_64bits_digest(&state);
+}
+
 uint64_t grn_expression_hash(const grn_expression *data)
 {
     size_t stored = grn_expression_stored(data);
@@ -47,6 +65,8 @@ uint64_t grn_expression_hash(const grn_expression *data)
         hash = hash_on(hash, column->numbers, column->count * sizeof *column->numbers);
     }
     hash = hash_on(hash, data->row_start, (data->n_genes + 1) * sizeof *data->row_start);
+    if (data->packed)
+        return hash_packed(hash_packed(hash, data, false), data, true);
     hash = hash_on(hash, data->sample_of, stored * sizeof *data->sample_of);
     return hash_on(hash, data->values, stored * sizeof *data->values);
 }
@@ -59,6 +79,7 @@ void grn_expression_free(grn_expression *data)
     grn_names_free(&data->genes_read);
     grn_frame_free(&data->sample_table);
     grn_frame_free(&data->gene_table);
+    grn_pack_drop(data);
     free(data->design);
     free(data->values);
     free(data->row_start);

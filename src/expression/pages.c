@@ -8,6 +8,7 @@
 
 #include "core/format.h"
 #include "expression/builder.h"
+#include "expression/packed.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -42,12 +43,15 @@ void grn_give_back(void *array, size_t size, size_t before, size_t used)
 
 void grn_give_back_cells(const grn_expression *data, size_t before, size_t used)
 {
+    if (data->packed)
+        return;
     grn_give_back(data->values, sizeof *data->values, before, used);
     grn_give_back(data->sample_of, sizeof *data->sample_of, before, used);
 }
 
 void grn_replace_cells(grn_expression *data, grn_expression *fresh)
 {
+    grn_pack_drop(data);
     grn_expression old = {
         .values = data->values, .row_start = data->row_start, .sample_of = data->sample_of};
     grn_expression_free(&old);

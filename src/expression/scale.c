@@ -1,6 +1,7 @@
 /* What kind of values a matrix holds, and what follows from that. */
 #include <math.h>
 
+#include "expression/packed.h"
 #include "expression/recount.h"
 #include "expression/transform.h"
 
@@ -14,7 +15,7 @@ grn_survey grn_survey_of(const grn_expression *data)
     size_t n_zeros = data->n_genes * data->n_samples - stored;
     double low = n_zeros ? 0 : INFINITY, high = n_zeros ? 0 : -INFINITY;
     bool is_whole = true;
-    for (size_t i = 0; i < stored; i++) {
+    for (size_t i = 0, held = stored ? grn_expression_held(data) : 0; i < held; i++) {
         double value = data->values[i];
         n_missing += isnan(value) != 0;
         n_zeros += value == 0;
@@ -29,8 +30,8 @@ grn_survey grn_survey_of(const grn_expression *data)
 static bool has_few_values(const grn_expression *data, const grn_survey *survey)
 {
     double seen[GRN_MOST_LEVELS] = {0};
-    size_t n_seen = survey->n_zeros > 0, stored = grn_expression_stored(data);
-    for (size_t i = 0; i < stored; i++) {
+    size_t n_seen = survey->n_zeros > 0, held = grn_expression_held(data);
+    for (size_t i = 0; i < held; i++) {
         size_t at = 0;
         while (at < n_seen && seen[at] != data->values[i])
             at++;

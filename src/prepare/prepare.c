@@ -5,6 +5,7 @@
 
 #include "core/format.h"
 #include "core/pool.h"
+#include "expression/builder.h"
 #include "expression/columns.h"
 #include "expression/filter.h"
 #include "run/job.h"
@@ -139,9 +140,14 @@ static grn_status filter_and_transform(job *run, grn_expression *data, const grn
     how.transform = transform;
     how.screens_samples &= !asked->keep_samples && asked->command != ACTIVITY;
     how.covariates = asked->covariates;
+    /* The others rewrite each cell in its own way. */
+    if (transform != GRN_TRANSFORM_NONE && transform != GRN_TRANSFORM_LOG &&
+        transform != GRN_TRANSFORM_DEPTH)
+        GRN_OR_RETURN(grn_expression_unpack(data, err));
     GRN_OR_RETURN(grn_transform_apply(data, &found->survey, &how, keep, &run->notes, err));
     if (asked->given.top_variable)
         GRN_OR_RETURN(grn_keep_most_variable(data, (size_t)asked->top_variable, err));
+    GRN_OR_RETURN(grn_expression_unpack(data, err));
     if (data->n_genes < n_read)
         grn_note(&run->notes, "kept %s of %s genes", grn_describe_count(data->n_genes).text,
                  grn_describe_count(n_read).text);

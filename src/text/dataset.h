@@ -18,6 +18,7 @@ typedef struct {
     bool accepts_labels;
     double max_bytes; /* The memory that the cells may take; 0 for no limit. */
     int n_threads;    /* That a reader may start, while the job's own wait for it. */
+    bool may_pack;    /* The data goes to grn_prepare, which will keep few genes. */
     const grn_notes *notes;
     const grn_choice *choice; /* Of samples; NULL for all. */
     grn_names wanted;         /* The columns of the sample and gene tables that will be used. */

@@ -58,6 +58,10 @@ static grn_status announce_layout(const table_reader *reader, grn_error *err)
                  records->n_titles > 1 ? "s" : "");
     if (!reader->head.has_header)
         grn_warn(notes, "%s has no header, so its first line is taken as data", records->name);
+    size_t names = reader->layout.name_column;
+    if (names != GRN_NOT_FOUND && names > 0 && reader->layout.roles[0] == ROLE_VALUES)
+        grn_note(notes, "took the column '%.60s' for the names of the rows",
+                 grn_names_at(&reader->head.headings, names));
     const grn_names *rows = &reader->head.labels.headings;
     if (rows->count > 0 && !reader->layout.names_samples)
         grn_note(notes, "skipped %zu more header row%s, kept as labels: %s", rows->count,

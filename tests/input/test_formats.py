@@ -218,3 +218,29 @@ def test_a_large_matrix_is_turned_alike_by_any_number_of_threads():
     found = as_stored("cells.h5ad", "--genes", "wanted.txt", "--threads", 2)[1]
     expected = [(values.reshape(genes.shape) * (genes == gene)).sum(axis=1) for gene in (0, 2501, 4999)]
     assert np.array_equal(found.astype(np.float32), expected)
+
+
+def sparse_counts():
+    """With long gaps, large counts, an empty sample and a few genes that are mostly detected."""
+    random = np.random.default_rng(2)
+    counts = random.poisson(random.gamma(2, 0.03, (40, 1)) * random.uniform(0.5, 2, 5000))
+    counts[:3] = random.poisson([[1], [14], [70000]], (3, 5000))
+    counts[3, :-1] = counts[:, 5] = 0
+    return counts
+
+
+@pytest.mark.parametrize("form, change, options", [
+    ("csr", 1, ["--top-variable", 30]), ("csc", 1, ["--top-variable", 4, "--where", "sample!=s7"]),
+    ("csr", 1, ["--top-variable", 30, "--transform", "rank"]), ("csr", 0.5, ["--top-variable", 30]),
+    ("csc", 1, ["--top-variable", 39, "--transform", "none", "--exclude", "G2"])])
+def test_counts_that_are_packed_until_the_filter_give_the_same_bits(form, change, options):
+    def prepare(stored_as):
+        path = write_h5ad("data.h5ad", sparse_counts() * change, [f"G{i}" for i in range(40)], stored_as)
+        grapnel("prepare", path, *options, "-o", "out.h5")
+        with h5py.File("out.h5") as file:
+            found = {"hash": file.attrs["input_hash"]}
+            file.visititems(lambda name, item: found.update({name: item[()].tolist()}
+                                                           if isinstance(item, h5py.Dataset) else {}))
+            return found
+
+    assert prepare(form) == prepare("dense")

@@ -49,6 +49,7 @@ def test_what_cannot_be_split_is_refused(data):
     assert "{}" in refusal("infer", data, "--by", "type", "-o", "out/{}/x.tsv", status=2)
     assert "is it an ID" in refusal("infer", data, "--by", "serial", "-o", "out/{}.tsv")
     assert "did you mean 'type'" in refusal("infer", data, "--by", "typ", "-o", "out/{}.tsv")
+    assert "confounded" in refusal("infer", data, "--by", "type", "--covariates", "type", "-o", "out/{}.tsv")
     assert not list(Path("out").iterdir())
 
 
