@@ -214,13 +214,15 @@ static grn_status find_long_table(const table_head *head, table_layout *layout, 
 {
     uint8_t *roles = layout->roles;
     size_t width = head->headings.count;
-    if (!head->has_header || width > NAME_CANDIDATES)
+    if (width > (head->has_header ? NAME_CANDIDATES : 3))
         return GRN_OK;
     size_t genes = find_key(head, roles, HEADING_GENES, GRN_NOT_FOUND);
     size_t samples = find_key(head, roles, HEADING_SAMPLES, GRN_NOT_FOUND);
-    bool says_so = genes != GRN_NOT_FOUND && samples != GRN_NOT_FOUND;
+    bool says_so = genes != GRN_NOT_FOUND;
     genes = genes == GRN_NOT_FOUND ? find_key(head, roles, HEADING_OTHER, samples) : genes;
     samples = samples == GRN_NOT_FOUND ? find_key(head, roles, HEADING_OTHER, genes) : samples;
+    for (size_t i = 0; says_so && width == 3 && i < width && samples == GRN_NOT_FOUND; i++)
+        samples = grn_is_time_heading(heading_of(head, i)) ? i : samples;
     if (genes == GRN_NOT_FOUND || samples == GRN_NOT_FOUND ||
         2 * size_min(grn_count_distinct(&head->first_cells[genes]),
                      grn_count_distinct(&head->first_cells[samples])) >

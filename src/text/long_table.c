@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/pool.h"
+#include "core/sizes.h"
 #include "expression/builder.h"
 #include "text/annotations.h"
 #include "text/layout.h"
@@ -134,6 +135,16 @@ static grn_status pivot(long_table *table, const grn_reading *reading, grn_expre
                         grn_error *err)
 {
     size_t count = table->values->count;
+    const grn_names *samples = &table->samples->levels;
+    size_t n_alike = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        n_alike += grn_names_find(&table->genes->levels, grn_names_at(samples, i), SIZE_MAX) !=
+                   GRN_NOT_FOUND;
+    if (2 * n_alike > size_min(samples->count, table->genes->levels.count) &&
+        isnan(grn_label_number(grn_names_at(samples, 0))))
+        return GRN_FAIL(
+            err, GRN_ERR_INPUT,
+            "two columns hold the same names, so this is a list of edges and not expression data");
     GRN_OR_RETURN(describe(table, table->genes, &data->gene_table, err));
     GRN_OR_RETURN(describe(table, table->samples, &data->sample_table, err));
     GRN_OR_RETURN(grn_names_copy(&table->genes->levels, NULL, &data->genes, err));
@@ -161,10 +172,11 @@ grn_status grn_read_long_table(grn_records *records, const grn_reading *reading,
     table.genes = &table.columns[layout->name_column];
     table.samples = &table.columns[layout->second_name_column];
     table.values = &table.columns[values];
-    grn_note(reading->notes, "a long table: took '%.40s' for each '%.40s' and '%.40s'",
-             grn_names_at(&head->headings, values),
-             grn_names_at(&head->headings, layout->name_column),
-             grn_names_at(&head->headings, layout->second_name_column));
+    if (head->has_header)
+        grn_note(reading->notes, "a long table: took '%.40s' for each '%.40s' and '%.40s'",
+                 grn_names_at(&head->headings, values),
+                 grn_names_at(&head->headings, layout->name_column),
+                 grn_names_at(&head->headings, layout->second_name_column));
     while ((status = grn_records_next(records, err)) == GRN_OK && records->n_fields)
         GRN_OR_CLEANUP(add_row(records, &table, err));
     if (status == GRN_OK && (status = pivot(&table, reading, data, err)) != GRN_OK)

@@ -38,20 +38,33 @@ static double effect(double seen, size_t count, double noise, size_t n_cells, in
     return seen - noise / (double)n_cells * (1 - side * 4 * sqrt(2 / (double)(count - 1)));
 }
 
+/* The columns at either end may be coordinates, and statistics may be anywhere. */
+static size_t choose_columns(const table_probe *probe, const grn_names *headings,
+                             const double **columns)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < probe->n_columns; j++)
+        if (!grn_is_statistic_heading(grn_names_at(headings, probe->column_at[j])))
+            columns[count++] = grn_probe_levels(probe, j);
+    size_t trimmed = count >= 8 ? count / 4 : 0;
+    memmove(columns, columns + trimmed, (count - 2 * trimmed) * sizeof *columns);
+    return count - 2 * trimmed;
+}
+
 /* On a log scale, genes differ in their means far more than samples do, unless they have been
  * centred. The effect must also be `least` times the noise. */
-static grn_orientation side_by_values(const table_probe *probe, double least)
+static grn_orientation side_by_values(const table_probe *probe, const grn_names *headings,
+                                      double least)
 {
     enum { FEWEST = 4 };
     double row_means[PROBE_SIDE] = {0}, column_means[PROBE_SIDE] = {0}, total = 0;
-    /* The columns at either end may be coordinates or statistics. */
-    size_t first = probe->n_columns >= 8 ? probe->n_columns / 4 : 0;
-    size_t width = probe->n_columns - 2 * first, height = probe->n_rows, n_negative = 0;
+    const double *columns[PROBE_SIDE];
+    size_t width = choose_columns(probe, headings, columns), height = probe->n_rows, n_negative = 0;
     if (width < FEWEST || height < FEWEST)
         return GRN_GENES_AUTO;
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i < height; i++) {
-            double level = grn_probe_levels(probe, first + j)[i];
+            double level = columns[j][i];
             n_negative += level < 0;
             row_means[i] += level / (double)width;
             column_means[j] += level / (double)height;
@@ -60,8 +73,7 @@ static grn_orientation side_by_values(const table_probe *probe, double least)
     double noise = 0;
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i < height; i++) {
-            double rest =
-                grn_probe_levels(probe, first + j)[i] - row_means[i] - column_means[j] + total;
+            double rest = columns[j][i] - row_means[i] - column_means[j] + total;
             noise += rest * rest / (double)((width - 1) * (height - 1));
         }
     if (3 * n_negative > width * height || !(noise > 0))
@@ -169,8 +181,9 @@ grn_status grn_find_orientation(const grn_expression *table, const char *corner,
     if (table->labels.count == 0) {
         table_probe probe;
         grn_status status = grn_probe_init(&probe, table, false, err);
-        grn_orientation side =
-            status == GRN_OK ? side_by_values(&probe, least_effect) : GRN_GENES_AUTO;
+        grn_orientation side = status == GRN_OK
+                                   ? side_by_values(&probe, &table->samples, least_effect)
+                                   : GRN_GENES_AUTO;
         grn_probe_free(&probe);
         GRN_OR_RETURN(status);
         vote(&heard, side, 2, "their means differ as genes' do");
@@ -178,6 +191,9 @@ grn_status grn_find_orientation(const grn_expression *table, const char *corner,
     if (heard.votes[GRN_GENES_IN_ROWS] == 1 && !counts_up(&table->samples) &&
         table->n_samples >= size_max(500, 4 * table->n_genes))
         vote(&heard, GRN_GENES_IN_COLUMNS, 1, "there are far more columns than rows");
+    if (heard.votes[GRN_GENES_IN_ROWS] == 1 &&
+        table->n_genes >= size_max(500, 4 * table->n_samples))
+        vote(&heard, GRN_GENES_IN_ROWS, 1, "there are far more rows than columns");
     grn_orientation other = usual == GRN_GENES_IN_ROWS ? GRN_GENES_IN_COLUMNS : GRN_GENES_IN_ROWS;
     *genes_in = heard.votes[usual] >= 2 * heard.votes[other] ? usual : other;
     /* No witness turns a table on its own word. */

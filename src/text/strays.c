@@ -117,7 +117,9 @@ static bool has_other_type(const lineup *all, size_t column, bool minds_signs)
     double fractions = all->traits[FRACTIONS][column];
     return (all->usual[FRACTIONS] == 0 && fractions > 0.5) ||
            (all->usual[FRACTIONS] > 0.5 && fractions == 0) ||
-           (minds_signs && all->usual[NEGATIVES] == 0 && all->traits[NEGATIVES][column] > 0.25);
+           (minds_signs && all->usual[NEGATIVES] == 0 && all->traits[NEGATIVES][column] > 0.25) ||
+           (minds_signs && all->usual[NEGATIVES] > 0.25 && all->traits[NEGATIVES][column] == 0 &&
+            all->probe.n_rows >= 30);
 }
 
 /* A sample follows the genes' usual levels. One that does not, or where genes have none to speak
@@ -160,9 +162,17 @@ static bool is_alike(const char *a, const char *b)
 static bool has_sibling(const lineup *all, size_t column)
 {
     for (size_t j = 0; j < all->probe.n_columns; j++)
-        if (!all->is_odd[j] && is_in(all, j) && is_alike(name_of(all, column), name_of(all, j)))
+        if (j != column && !all->is_odd[j] && is_in(all, j) &&
+            is_alike(name_of(all, column), name_of(all, j)))
             return true;
     return false;
+}
+
+/* Whether nothing about its name says that it is a sample. */
+static bool is_unvouched(const lineup *all, size_t column, const grn_reading *reading)
+{
+    return !grn_looks_like_sample(name_of(all, column)) && !has_sibling(all, column) &&
+           !grn_choice_names(reading->choice, name_of(all, column));
 }
 
 static void mark_statistics(lineup *all, const grn_reading *reading)
@@ -173,6 +183,35 @@ static void mark_statistics(lineup *all, const grn_reading *reading)
                            !grn_choice_names(reading->choice, grn_names_at(all->names, i));
     if (3 * n_marked > 2 * n) /* Then they are what the table is about. */
         memset(all->is_stray, false, n);
+}
+
+/* Where the samples stand together and their names come in series, what has a name of its own and
+ * lies further out than a stray is one too, though it may follow the genes' levels as a median
+ * does. */
+static void widen_blocks(lineup *all, const grn_reading *reading)
+{
+    enum { BLOCK = 8 };
+    size_t n = all->probe.n_columns, n_in_series = 0, n_among = 0, n_since = 0;
+    bool is_alone[PROBE_SIDE];
+    for (size_t j = 0; j < n; j++) {
+        is_alone[j] = is_unvouched(all, j, reading);
+        n_since += !is_in(all, j) && n_in_series > 0;
+        if (is_in(all, j) && !is_alone[j]) {
+            n_in_series++;
+            n_among = n_since;
+        }
+    }
+    for (size_t end = 0; end < 2 && n_in_series >= 4 && n_among == 0; end++) {
+        size_t reach = 0;
+        for (size_t step = 0; step < size_min(BLOCK, n); step++) {
+            size_t j = end ? n - 1 - step : step;
+            if (is_in(all, j) && !is_alone[j])
+                break;
+            reach = is_in(all, j) ? reach : step;
+        }
+        for (size_t step = 0; step < reach; step++)
+            all->is_stray[all->probe.column_at[end ? n - 1 - step : step]] = true;
+    }
 }
 
 static void mark_samples(lineup *all, const grn_reading *reading)
@@ -189,35 +228,50 @@ static void mark_samples(lineup *all, const grn_reading *reading)
             all->is_odd[j] = tests[test](all, j);
         for (size_t j = 0; j < n; j++)
             if (all->is_odd[j] && (j < PROBE_END || j + PROBE_END >= n) &&
-                !grn_looks_like_sample(name_of(all, j)) && !has_sibling(all, j) &&
-                !grn_choice_names(reading->choice, name_of(all, j)))
+                is_unvouched(all, j, reading))
                 has_changed = all->is_stray[all->probe.column_at[j]] = true;
     }
+    if (memchr(all->is_stray, true, all->names->count))
+        widen_blocks(all, reading);
 }
 
-/* Such as Total_counts, nUMI or leiden. Symbols rarely have both a gap and a word in small letters,
- * and in most species do not start small. */
+/* Such as S.Score, UMAP_1, nUMI or leiden. Symbols rarely have both a gap and a word in small
+ * letters, and in most species do not start small. */
 static bool is_phrase(const char *name)
 {
     size_t run = 0;
     for (const char *at = name; *at && run < 3; at++)
         run = islower((unsigned char)*at) ? run + 1 : 0;
-    return (run == 3 && strpbrk(name, "_. ")) ||
+    return (run == 3 && strpbrk(name, "_. ")) || (strchr(name, '_') && !strstr(name, "RNA")) ||
            (islower((unsigned char)*name) && !strchr(name, '-'));
 }
 
-/* Even steps, or whole numbers that never fall while the other columns have fractions. */
+static size_t count_values(const lineup *all, size_t column)
+{
+    double sorted[PROBE_SIDE];
+    size_t n = 0, count = 0;
+    for (size_t i = 0; i < all->probe.n_rows; i++)
+        if (!isnan(sorted[n] = all->probe.cells[column * all->probe.n_rows + i]))
+            n++;
+    qsort(sorted, n, sizeof *sorted, ascending);
+    for (size_t i = 0; i < n; i++)
+        count += i == 0 || sorted[i] != sorted[i - 1];
+    return count;
+}
+
+/* A first column that rises by even steps, or that takes a few values again and again where the
+ * next hardly ever repeats one. A gene that is often zero does not. */
 static bool is_clock(const lineup *all)
 {
-    const double *cells = all->probe.cells;
-    size_t n_rises = 0, n = all->probe.n_rows;
-    for (size_t i = 1; i < n; i++) {
-        if (!(cells[i] >= cells[i - 1]))
-            return false;
-        n_rises += cells[i] > cells[i - 1];
-    }
-    return n >= 8 &&
-           (grn_rises_evenly(cells, n) || (n_rises >= 3 && has_other_type(all, 0, false)));
+    size_t n = all->probe.n_rows, n_values = count_values(all, 0), n_zeros = 0;
+    for (size_t i = 0; i < n; i++)
+        n_zeros += all->probe.cells[i] == 0;
+    if (n < 8 || all->probe.n_columns < 3)
+        return false;
+    return grn_rises_evenly(all->probe.cells, n) ||
+           (n_values >= 4 && 2 * n_values <= n && n_zeros * n_values <= 2 * n &&
+            all->usual[FRACTIONS] > 0.5 && 10 * count_values(all, 1) > 9 * n &&
+            10 * count_values(all, all->probe.n_columns - 1) > 9 * n);
 }
 
 /* A style or a kind of number is odd only if the genes in the middle do not have it too. A gene may

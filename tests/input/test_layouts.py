@@ -43,6 +43,7 @@ def check(path, values, *options, genes=None):
     table("t", range(0, 50 * M, 50), GENES, LOGS.T),
     table("Time (h)", [0, 0.5, 2] * 4, GENES, LOGS.T),
     table("clock", np.arange(M) / 2, GENES, LOGS.T),
+    table("hpf", [0, 0.5, 2, 8] * 3, GENES, LOGS.T),
     table("group", ["a", "b"] * 6, GENES, LOGS.T, {"sample": SAMPLES}),
     table("chr", ["1", "X"] * 30, SAMPLES, LOGS, {"start": range(N), "gene_id": GENES}),
 ], ids=lambda rows: rows[0][0])
@@ -71,6 +72,7 @@ STRAYS = {
     "size and GC": (COUNTS, {"bp": RANDOM.integers(5000, 90000, N), "GC": RANDOM.uniform(0.3, 0.7, N)}),
     "limma": (LOGS, {"logFC": RANDOM.normal(size=N), "AveExpr": LOGS.mean(1), "t": RANDOM.normal(size=N),
                      "adj.P.Val": RANDOM.uniform(size=N)}),
+    "edgeR": (LOGS, {"PValue": RANDOM.uniform(size=N), "logCPM": np.median(LOGS, 1), "FDR": RANDOM.uniform(size=N)}),
     "sum": (COUNTS, {"all": COUNTS.sum(1)}),
     "length": (LOGS, {"Length": RANDOM.uniform(500, 900, N)}),
 }
@@ -84,6 +86,17 @@ def test_columns_that_are_no_samples_are_left_out(kind, side):
     assert all(name in messages for name in strays)
     if kind != "coordinates":
         assert info("data.tsv", "--skip", "none")["samples"] == M + len(strays)
+
+
+def test_statistics_do_not_turn_a_narrow_table():
+    ids, strays = [f"BSU{i}" for i in range(N)], {name: RANDOM.uniform(size=N) for name in
+                                                 ("baseMean", "log2FoldChange", "lfcSE", "stat", "pvalue", "padj")}
+    check(saved(table("", ids, SAMPLES[:6], COUNTS[:, :6], strays)), COUNTS[:, :6], genes=ids)
+
+
+def test_an_edge_list_is_no_long_table():
+    edges = [[a, b, 0.5] for a in "ABCDEF" for b in "ABCDEF" if a != b]
+    assert "list of edges" in refusal("infer", saved([["from", "to", "weight"], *edges]), "-o", "out.tsv")
 
 
 def test_odd_samples_and_genes_stay():
