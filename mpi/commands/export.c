@@ -62,7 +62,7 @@ static grn_status export_edges(job *run, const network *net, grn_export_format f
         select_regulons(run, net->path, &selection) && !run->options.given.min_targets)
         selection.min_targets = GRN_USUAL_MIN_TARGETS;
     GRN_OR_CLEANUP(excerpt_take(net, &selection, grn_export_form(format), &chosen, err));
-    if (has_signed_weights(format) || format == GRN_VIPER)
+    if (has_signed_weights((int)format) || format == GRN_VIPER)
         GRN_OR_CLEANUP(cut_check_regulons(run, net, &chosen.part, err));
     GRN_OR_CLEANUP(output_stream(out, &stream, err));
     GRN_OR_CLEANUP(

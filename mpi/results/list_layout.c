@@ -9,9 +9,11 @@
 /* A heading of genes is a stem with perhaps a qualifier on either side, such as regulatorId or
  * Name.TF. Of several, that with the earliest qualifier is taken. */
 static const char QUALIFIERS[] = " genesymbol  gene symbol genename name node values geneid id ";
+static const char SOURCE_STEMS[] =
+    " source regulator regulators regulatory reg tf tfs "
+    "transcriptionfactor from parent gene1 genea node1 nodea protein1 ";
 static const char *const headings[N_COLUMNS] = {
-    [SOURCE] = " source regulator regulators regulatory reg tf tfs transcriptionfactor from parent "
-               "gene1 genea node1 nodea protein1 ",
+    [SOURCE] = SOURCE_STEMS,
     [TARGET] = " target targets regulated tg to child gene2 geneb node2 nodeb protein2 ",
     [SCORE] = " score weight edgeweight importance mi mivalues probability strength label ",
     [SIGN] = " sign mor isstimulation mode effect function regulation type interaction ",
