@@ -21,8 +21,8 @@ def ranks(data):
     launch = median_of(5, "info", "tiny/expression.tsv", ranks=2).seconds
     print(f"launcher's start-up {launch:.2f} s; a matrix takes {4e-6 * shape['genes'] ** 2:.0f} MB, "
           f"the data {8e-6 * shape['genes'] * shape['samples']:.0f} MB")
-    for options in [[], ["--estimator", "mm"], ["--method", "aracne"]]:
-        one, two = (median_of(3, "infer", data, "--method", "clr", *options, "-o", "net.tsv", ranks=count) for count in (1, 2))
+    for options in [[], ["--method", "clr"], ["--method", "clr", "--estimator", "mm"], ["--method", "aracne"]]:
+        one, two = (median_of(3, "infer", data, *options, "-o", "net.tsv", ranks=count) for count in (1, 2))
         print(f"infer {' '.join(options)}: {one.seconds:.2f} s and {one.megabytes:.0f} MB on 1 rank, "
               f"{two.seconds:.2f} s and {two.megabytes:.0f} MB on 2; "
               f"{one.seconds / (two.seconds - launch):.2f}x without the launcher", flush=True)
