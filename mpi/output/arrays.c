@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "core/sizes.h"
 #include "grapnel/infer.h"
 #include "output/result.h"
 #include "output/table.h"
 #include "run/result.h"
-
-static const char EDGES[] = "edges/";
 
 static hid_t stored_type(grn_type type)
 {
@@ -116,31 +115,48 @@ static char *format_cell(const grn_array *column, size_t row, const table_fields
     return out;
 }
 
-static grn_status write_edge_list(const grn_names *names, const grn_result *found, output *out,
-                                  grn_error *err)
+static size_t longest_text(const grn_array *column)
+{
+    size_t longest = strlen(column->name);
+    for (size_t row = 0; column->type == GRN_TEXT && row < column->dims[0]; row++)
+        longest = size_max(longest, strlen(((const char *const *)column->data)[row]));
+    return longest;
+}
+
+static grn_status write_table(const grn_names *names, const grn_result *found, const char *prefix,
+                              output *out, grn_error *err)
 {
     enum { FLUSH_BYTES = 1 << 18 };
     grn_status status;
     grn_pool pool = {0};
     FILE *stream;
     const grn_array *column[MOST_ARRAYS];
-    size_t n_columns = 0, n_rows = grn_result_find(found, "edges/source")->dims[0];
+    size_t n_columns = 0, n_rows = 0, text_bytes = 0;
     for (size_t i = 0; i < found->n_arrays; i++)
-        if (strncmp(found->arrays[i].name, EDGES, strlen(EDGES)) == 0)
-            column[n_columns++] = &found->arrays[i];
+        if (strncmp(found->arrays[i].name, prefix, strlen(prefix)) == 0) {
+            n_rows = found->arrays[i].dims[0];
+            text_bytes += 2 * longest_text(column[n_columns++] = &found->arrays[i]);
+        }
     char separator = path_separator(out->path);
     table_fields genes = table_fields_make(&pool, names, separator);
     char *buffer =
-        GRN_NEW(&pool, char, FLUSH_BYTES + n_columns * (genes.longest + 2 * GRN_NUMBER_WIDTH));
+        GRN_NEW(&pool, char,
+                FLUSH_BYTES + 2 * text_bytes + n_columns * (genes.longest + 2 * GRN_NUMBER_WIDTH));
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     GRN_OR_CLEANUP(output_stream(out, &stream, err));
-    for (size_t i = 0; i < n_columns; i++)
-        fprintf(stream, "%s%c", column[i]->name + strlen(EDGES),
-                i + 1 < n_columns ? separator : '\n');
     char *end = buffer;
+    for (size_t i = 0; i < n_columns; i++) {
+        end = grn_format_field(end, column[i]->name + strlen(prefix), separator);
+        *end++ = (char)(i + 1 < n_columns ? separator : '\n');
+    }
+    fwrite(buffer, 1, (size_t)(end - buffer), stream);
+    end = buffer;
     for (size_t row = 0; row < n_rows && !ferror(stream); row++) {
         for (size_t i = 0; i < n_columns; i++) {
-            end = format_cell(column[i], row, &genes, end);
+            end =
+                column[i]->type == GRN_TEXT
+                    ? grn_format_field(end, ((const char *const *)column[i]->data)[row], separator)
+                    : format_cell(column[i], row, &genes, end);
             *end++ = (char)(i + 1 < n_columns ? separator : '\n');
         }
         if (end - buffer >= FLUSH_BYTES || row + 1 == n_rows) {
@@ -153,13 +169,18 @@ cleanup:
     return status;
 }
 
+grn_status arrays_write_table(job *run, const grn_problem *problem, const grn_result *found,
+                              const char *prefix, output *out, grn_error *err)
+{
+    return team_agree(
+        &run->team,
+        job_is_root(run) ? write_table(genes_of(problem), found, prefix, out, err) : GRN_OK, err);
+}
+
 grn_status arrays_write(job *run, const grn_problem *problem, grn_result *found, output *out,
                         grn_error *err)
 {
     job_phase(run, "write");
-    if (problem->as_matrix)
-        return write_result(run, problem, found, out, err);
-    return team_agree(
-        &run->team, job_is_root(run) ? write_edge_list(genes_of(problem), found, out, err) : GRN_OK,
-        err);
+    return problem->as_matrix ? write_result(run, problem, found, out, err)
+                              : arrays_write_table(run, problem, found, "edges/", out, err);
 }

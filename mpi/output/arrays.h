@@ -8,5 +8,8 @@
  * the edges/ columns as an edge list. The output is then ready for output_commit. */
 grn_status arrays_write(job *run, const grn_problem *problem, grn_result *found, output *out,
                         grn_error *err);
+/* Collective. The columns whose names start with the prefix, as a table. */
+grn_status arrays_write_table(job *run, const grn_problem *problem, const grn_result *found,
+                              const char *prefix, output *out, grn_error *err);
 
 #endif

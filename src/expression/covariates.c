@@ -1,6 +1,5 @@
 #include "expression/covariates.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "core/format.h"
@@ -16,18 +15,11 @@ typedef struct {
 } covariate;
 
 typedef struct {
+    grn_names headings;
     size_t count;
     covariate items[MOST_COVARIATES];
     const covariate *largest; /* Factor, or NULL. */
 } covariate_list;
-
-static char *trimmed(char *text)
-{
-    text += strspn(text, " ");
-    for (size_t end = strlen(text); end > 0 && text[end - 1] == ' ';)
-        text[--end] = '\0';
-    return text;
-}
 
 static grn_status read_one(const grn_expression *data, const char *heading, covariate *one,
                            grn_error *err)
@@ -48,15 +40,15 @@ static grn_status read_one(const grn_expression *data, const char *heading, cova
     return GRN_OK;
 }
 
-static grn_status read_all(const grn_expression *data, char *list, covariate_list *found,
+static grn_status read_all(const grn_expression *data, const char *list, covariate_list *found,
                            grn_error *err)
 {
-    for (char *heading; (heading = strsep(&list, ","));) {
-        if (found->count == MOST_COVARIATES)
-            return GRN_FAIL(err, GRN_ERR_USAGE, "more than the limit of %d columns",
-                            MOST_COVARIATES);
+    GRN_OR_RETURN(grn_names_split(&found->headings, list, err));
+    if (found->headings.count > MOST_COVARIATES)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "more than the limit of %d columns", MOST_COVARIATES);
+    for (size_t i = 0; i < found->headings.count; i++) {
         covariate *one = &found->items[found->count++];
-        GRN_OR_RETURN(read_one(data, trimmed(heading), one, err));
+        GRN_OR_RETURN(read_one(data, grn_names_at(&found->headings, i), one, err));
         if (one->factor.levels.count > (found->largest ? found->largest->factor.levels.count : 0))
             found->largest = one;
     }
@@ -115,10 +107,7 @@ grn_status grn_covariates_read(const grn_expression *data, const char *list, con
 {
     grn_status status;
     covariate_list found = {0};
-    size_t bytes = strlen(list) + 1;
-    char *copy = GRN_NEW(pool, char, bytes);
-    GRN_OR_CLEANUP(grn_pool_status(pool, err));
-    GRN_OR_CLEANUP(read_all(data, memcpy(copy, list, bytes), &found, err));
+    GRN_OR_CLEANUP(read_all(data, list, &found, err));
     GRN_OR_CLEANUP(fill_regressors(data, &found, pool, regressors, err));
     for (size_t i = 0; i < found.count; i++)
         describe(&found.items[i], notes);
@@ -127,6 +116,7 @@ cleanup:
         grn_error_prefix(err, "--covariates");
     for (size_t i = 0; i < found.count; i++)
         grn_factor_free(&found.items[i].factor);
+    grn_names_free(&found.headings);
     return status;
 }
 
@@ -138,4 +128,41 @@ grn_status grn_covariates_check(const grn_design *design, grn_error *err)
                     "--covariates: they take %zu regressors, which leaves too little of %zu "
                     "samples for a network",
                     grn_design_rank(design), design->n_samples);
+}
+
+static grn_status check_varies(const grn_expression *data, const char *heading,
+                               const grn_factor *by, grn_pool *pool, grn_error *err)
+{
+    grn_status status;
+    grn_factor own = {0};
+    uint32_t *seen = GRN_NEW(pool, uint32_t, by->levels.count);
+    GRN_OR_CLEANUP(grn_pool_status(pool, err));
+    GRN_OR_CLEANUP(grn_sample_factor(data, heading, &own, err));
+    bool varies = own.levels.count == 1;
+    for (size_t i = 0; i < data->n_samples && !varies; i++) {
+        uint32_t *last = &seen[by->level_of[i]];
+        varies = *last && *last != own.level_of[i] + 1;
+        *last = own.level_of[i] + 1;
+    }
+    if (!varies)
+        status = GRN_FAIL(err, GRN_ERR_INPUT,
+                          "the covariate '%.60s' is confounded with --by: it does not vary within "
+                          "any level, so leave it out of --covariates",
+                          heading);
+cleanup:
+    grn_factor_free(&own);
+    return status;
+}
+
+grn_status grn_covariates_check_by(const grn_expression *data, const char *list,
+                                   const grn_factor *by, grn_error *err)
+{
+    grn_pool pool = {0};
+    grn_names headings = {0};
+    grn_status status = grn_names_split(&headings, list, err);
+    for (size_t i = 0; status == GRN_OK && i < headings.count; i++)
+        status = check_varies(data, grn_names_at(&headings, i), by, &pool, err);
+    grn_names_free(&headings);
+    grn_pool_free(&pool);
+    return status;
 }

@@ -4,7 +4,7 @@
 
 #include "core/pool.h"
 #include "expression/design.h"
-#include "grapnel/notes.h"
+#include "grapnel/samples.h"
 
 /* Fills in the groups and covariates, with memory from the pool. `list` has commas between its
  * headings. A column of numbers is one regressor, and any other is a factor. */
@@ -12,5 +12,8 @@ grn_status grn_covariates_read(const grn_expression *data, const char *list, con
                                grn_pool *pool, grn_regressors *regressors, grn_error *err);
 /* Fails if the design leaves too little of the samples for a network. */
 grn_status grn_covariates_check(const grn_design *design, grn_error *err);
+/* Fails if a covariate only tells the levels of --by apart. */
+grn_status grn_covariates_check_by(const grn_expression *data, const char *list,
+                                   const grn_factor *by, grn_error *err);
 
 #endif

@@ -88,7 +88,7 @@ static void partial_information(const tile_task *task, const float *explained, c
 }
 
 static void robust_information(const tile_task *task, const float *explained, const float *squares,
-                               const float *variances)
+                               const float *variances, float *errors)
 {
     float m = (float)task->n_samples;
     _Alignas(SIMD_BYTES) float observed[GRN_TILE_COLUMNS] = {0};
@@ -109,7 +109,11 @@ static void robust_information(const tile_task *task, const float *explained, co
             /* Normal genes show 2 r^2 more than the variance, give or take their sampling error. */
             seen = n * seen - (2.0F + 20.0F / v_sqrt(n)) * r * r;
             vfloat expected = v_max(m * *(const vfloat *)(variances + at), v_splat(1));
-            *(vfloat *)(task->out + at) = v_information(r / v_sqrt(v_max(seen, expected)));
+            seen = v_max(seen, expected);
+            if (errors)
+                *(vfloat *)(errors + at) = seen / n;
+            *(vfloat *)(task->out + at) =
+                errors ? v_max(v_min(r, v_splat(1)), v_splat(-1)) : v_information(r / v_sqrt(seen));
         }
     }
 }

@@ -35,9 +35,10 @@ typedef struct {
      * factor for each gene, and turns it into MI. */
     void (*partial_information)(const tile_task *task, const float *explained, const float *of_rows,
                                 const float *of_columns);
-    /* The last step of mi/robust.c. All three are shaped like task->out. */
+    /* The last step of mi/robust.c. All are shaped like task->out. With `errors`, that gets
+     * the plain correlations, and `errors` their variances. */
     void (*robust_information)(const tile_task *task, const float *explained, const float *squares,
-                               const float *variances);
+                               const float *variances, float *errors);
     /* The correlation over the samples where neither is NaN, or 0 if one is constant there. */
     double (*exact)(const double *x, const double *y, size_t count);
 } correlation_kernel;

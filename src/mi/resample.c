@@ -43,27 +43,17 @@ static size_t keep_cells(const grn_resample *plan, size_t gene, double *values, 
     return count;
 }
 
-static grn_status take_design(grn_resample *plan, grn_error *err)
+grn_status grn_subset_init(grn_resample *plan, const grn_expression *data, const bool *keep,
+                           grn_error *err)
 {
-    bool *keep = GRN_NEW(&plan->pool, bool, plan->original->n_samples);
-    GRN_OR_RETURN(grn_pool_status(&plan->pool, err));
-    for (size_t sample = 0; sample < plan->original->n_samples; sample++)
-        keep[sample] = plan->new_sample[sample] != LEFT_OUT;
-    return grn_design_subset(plan->original->design, keep, &plan->copy.design, err);
-}
-
-grn_status grn_subsample_init(grn_resample *plan, const grn_expression *data, size_t n_kept,
-                              uint64_t seed, uint64_t round, grn_error *err)
-{
-    GRN_OR_RETURN(start(plan, data, data->n_genes, n_kept, err));
+    GRN_OR_RETURN(start(plan, data, data->n_genes, 0, err));
+    size_t n_kept = 0;
+    for (size_t sample = 0; sample < data->n_samples; sample++)
+        plan->new_sample[sample] = keep[sample] ? (uint32_t)n_kept++ : LEFT_OUT;
+    plan->copy.n_samples = n_kept;
     plan->copy.genes = data->genes;
-    grn_random random = grn_random_stream(seed, "subsample", round);
-    for (size_t sample = 0, taken = 0; sample < data->n_samples; sample++)
-        plan->new_sample[sample] =
-            grn_random_below(&random, data->n_samples - sample) < n_kept - taken ? (uint32_t)taken++
-                                                                                 : LEFT_OUT;
     if (data->design)
-        GRN_OR_RETURN(take_design(plan, err));
+        GRN_OR_RETURN(grn_design_subset(data->design, keep, &plan->copy.design, err));
     for (size_t gene = 0; gene < data->n_genes; gene++) {
         grn_gene_cells kept = {keep_cells(plan, gene, plan->row, NULL), plan->row, NULL};
         plan->is_blank[gene] = !mim_cells_vary(kept, n_kept);
@@ -73,6 +63,23 @@ grn_status grn_subsample_init(grn_resample *plan, const grn_expression *data, si
     }
     plan->n_values = grn_resample_offset(plan, data->n_genes);
     return GRN_OK;
+}
+
+grn_status grn_subsample_init(grn_resample *plan, const grn_expression *data, size_t n_kept,
+                              uint64_t seed, uint64_t round, grn_error *err)
+{
+    grn_status status;
+    grn_pool pool = {0};
+    *plan = (grn_resample){0};
+    bool *keep = GRN_NEW(&pool, bool, data->n_samples);
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    grn_random random = grn_random_stream(seed, "subsample", round);
+    for (size_t sample = 0, taken = 0; sample < data->n_samples; taken += keep[sample++])
+        keep[sample] = grn_random_below(&random, data->n_samples - sample) < n_kept - taken;
+    status = grn_subset_init(plan, data, keep, err);
+cleanup:
+    grn_pool_free(&pool);
+    return status;
 }
 
 /* Orders the samples by group, and within it by depth, or else by a covariate. */

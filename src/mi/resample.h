@@ -27,6 +27,9 @@ typedef struct {
 /* Keeps n_kept samples, drawn without replacement. Free is safe after a failure. */
 grn_status grn_subsample_init(grn_resample *plan, const grn_expression *data, size_t n_kept,
                               uint64_t seed, uint64_t round, grn_error *err);
+/* Keeps the marked samples. */
+grn_status grn_subset_init(grn_resample *plan, const grn_expression *data, const bool *keep,
+                           grn_error *err);
 /* Copies the listed genes, which may repeat, each with its observed cells in a random order of its
  * own. Missing cells stay where they are. `genes` is borrowed. */
 grn_status grn_shuffle_init(grn_resample *plan, const grn_expression *data, const uint32_t *genes,

@@ -4,6 +4,8 @@
  * times m, is 1 for normal genes. Where a few samples hold most of both genes it is larger, and
  * shows in the sum of u^2 v^2; r is shrunk by as much. Only the cells that are not zero are
  * visited: what the zeros add to r follows from the genes' coefficients on the design. */
+#include "mi/robust.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -274,7 +276,7 @@ static void add_up(const grn_mim *mim, const tile_task *task)
     }
 }
 
-static void tile(grn_mim *mim, const tile_task *task)
+static void score_tile(grn_mim *mim, const tile_task *task, float *errors)
 {
     const workspace *work = mim->workspace;
     size_t length = mim->profile_length;
@@ -286,7 +288,28 @@ static void tile(grn_mim *mim, const tile_task *task)
                                .rows = {rows, length, false}, .columns = {columns, length, false},
                                .out = work->variances, .stride = GRN_TILE_COLUMNS});
     KERNEL_PICK(grn_correlation, mim->settings.isa)
-        ->robust_information(task, mim->explained, work->squares, work->variances);
+        ->robust_information(task, mim->explained, work->squares, work->variances, errors);
+}
+
+static void tile(grn_mim *mim, const tile_task *task)
+{
+    score_tile(mim, task, NULL);
+}
+
+void grn_robust_moments(grn_mim *mim, grn_tile tile, float *correlations, float *variances)
+{
+    tile_task task = mim_task(mim, tile, correlations);
+    score_tile(mim, &task, variances);
+}
+
+void grn_robust_share_workspace(grn_mim *mim, const grn_mim *lender)
+{
+    workspace *own = mim->workspace, shared = *(const workspace *)lender->workspace;
+    shared.design = own->design;
+    shared.rank = own->rank;
+    *own = shared;
+    mim->explained = lender->explained;
+    mim->shared = mim->shared && lender->shared ? lender->shared : mim->shared;
 }
 
 const estimator grn_estimator_robust = {start, record_bytes, encode, tile};

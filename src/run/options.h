@@ -23,9 +23,10 @@ typedef enum {
     INFO = 1 << 10,
     QUERY = 1 << 11,
     ACTIVITY = 1 << 12,
-    ANY_COMMAND = (1 << 13) - 1,
+    COMPARE = 1 << 13,
+    ANY_COMMAND = (1 << 14) - 1,
     /* The commands that read and prepare expression data. */
-    WITH_DATA = PREPARE | MIM | INFER | SAMPLE | ACTIVITY
+    WITH_DATA = PREPARE | MIM | INFER | SAMPLE | ACTIVITY | COMPARE
 } command_id;
 
 typedef enum {

@@ -18,7 +18,8 @@ static command_id command_named(const char *name)
         const char *name;
         command_id id;
     } jobs[] = {{"prepare", PREPARE}, {"mim", MIM},     {"infer", INFER},
-                {"sample", SAMPLE},   {"query", QUERY}, {"activity", ACTIVITY}};
+                {"sample", SAMPLE},   {"query", QUERY}, {"activity", ACTIVITY},
+                {"compare", COMPARE}};
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(jobs[i].name, name) == 0)
             return jobs[i].id;

@@ -1,0 +1,84 @@
+#include "kernels/difference.h"
+
+#include "kernels/simd.h"
+
+#define AT(array, index) (*(const vfloat *)((array) + (index)))
+
+static void add(const replicate_tile *replicate, const group_tile *group)
+{
+    grn_tile tile = replicate->tile;
+    vint is_later = (group->n_replicates > 0 ? -1 : 0) + (vint){0};
+    for (size_t row = 0; row < tile.n_rows; row++) {
+        for (size_t column = 0; column < GRN_TILE_COLUMNS; column += LANES) {
+            size_t at = row * GRN_TILE_COLUMNS + column;
+            vfloat high =
+                replicate->high[tile.row + row] * AT(replicate->high, tile.column + column);
+            vint varies = (high > 0) & (v_lane_numbers() + (int)column < (int)tile.n_columns);
+            vfloat r = v_select(varies, AT(replicate->correlations, at), v_splat(0));
+            vfloat variance = replicate->inflation * AT(replicate->variances, at);
+            const vfloat parts[GROUP_PARTS] = {
+                r, r * r, v_select(varies, variance, v_splat(1)),
+                replicate->low[tile.row + row] * AT(replicate->low, tile.column + column), high};
+            UNROLL for (size_t part = 0; part < GROUP_PARTS; part++)
+            {
+                vfloat *sum = (vfloat *)(group_cells(group, row, part) + column);
+                *sum = v_select(is_later, *sum, v_splat(0)) + parts[part];
+            }
+        }
+    }
+}
+
+/* A side's mean correlation, its variance, and the bounds on what noise has left of it. */
+typedef struct {
+    vfloat r, variance, low, high;
+} side;
+
+SIMD_INLINE side side_of(const group_tile *group, size_t row, size_t column)
+{
+    float share = 1 / group->n_replicates;
+    side one = {share * AT(group_cells(group, row, SUM_OF_R), column),
+                share * share * AT(group_cells(group, row, SUM_OF_VARIANCES), column),
+                share * AT(group_cells(group, row, SUM_OF_LOWS), column),
+                share * AT(group_cells(group, row, SUM_OF_HIGHS), column)};
+    if (group->n_replicates > 1) {
+        vfloat squares = share * AT(group_cells(group, row, SUM_OF_SQUARES), column);
+        one.variance = v_max(one.variance, (squares - one.r * one.r) / (group->n_replicates - 1));
+    }
+    return one;
+}
+
+/* For the claim that a is to b as these two factors are. */
+SIMD_INLINE vfloat departure(side a, side b, vfloat of_a, vfloat of_b)
+{
+    return (a.r * of_b - b.r * of_a) /
+           v_sqrt(a.variance * of_b * of_b + b.variance * of_a * of_a + 1e-20F);
+}
+
+static void contrast(const group_tile *groups, size_t n_groups, size_t tested, size_t row,
+                     float *out)
+{
+    float all = 0, own = group_weight(&groups[tested]);
+    for (size_t g = 0; g < n_groups; g++)
+        all += group_weight(&groups[g]);
+    for (size_t column = 0; column < GRN_TILE_COLUMNS; column += LANES) {
+        side a = side_of(&groups[tested], row, column), b = {.r = {0}};
+        for (size_t g = 0; g < n_groups; g++) {
+            if (g == tested)
+                continue;
+            side other = side_of(&groups[g], row, column);
+            float share = group_weight(&groups[g]) / (all - own);
+            b = (side){b.r + share * other.r, b.variance + share * share * other.variance,
+                       b.low + share * other.low, b.high + share * other.high};
+        }
+        /* A small group can miss the rare cells that make a pair vary, by chance. */
+        vfloat pooled = (own * own * a.variance + (all - own) * (all - own) * b.variance) / all;
+        a.variance = v_max(a.variance, pooled / own);
+        b.variance = v_max(b.variance, pooled / (all - own));
+        vfloat plain = departure(a, b, v_splat(1), v_splat(1));
+        vfloat one = departure(a, b, a.low, b.high), other = departure(a, b, a.high, b.low);
+        vfloat least = v_min(plain, v_min(one, other)), most = v_max(plain, v_max(one, other));
+        *(vfloat *)(out + column) = v_max(v_max(least, -most), v_splat(0));
+    }
+}
+
+const difference_kernel KERNEL_NAME(grn_difference) = {add, contrast};
