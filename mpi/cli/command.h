@@ -28,8 +28,8 @@ typedef struct {
     X(mim)                                                                                         \
     X(infer)                                                                                       \
     X(sample)                                                                                      \
-    X(compare) X(activity) X(query) X(validate) X(export) X(plot) X(report) X(simulate) X(run)     \
-        X(info)
+    X(compare)                                                                                     \
+    X(activity) X(query) X(validate) X(export) X(plot) X(report) X(simulate) X(run) X(info)
 
 #define DECLARE_COMMAND(name) extern const command command_##name;
 COMMANDS(DECLARE_COMMAND)

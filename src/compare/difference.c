@@ -61,7 +61,8 @@ static void bound_reliability(const team *ranks, const gene_set *genes, replicat
             counting_noise(noise, cells) * spare / fit.n_observed / (fit.squares + 1e-30);
         double error = 3 * fmin(1, share) / sqrt(spare);
         /* About the most that a gene seen in so few samples can correlate with a normal one. */
-        double ceiling = 1.45 * pow((double)grn_detected_in(data, genes->gene_at[at]) / fit.n_observed, 0.36);
+        double ceiling =
+            1.45 * pow((double)grn_detected_in(data, genes->gene_at[at]) / fit.n_observed, 0.36);
         one->low[at] = (float)fmin(ceiling, sqrt(fmax(0, 1 - share - error)));
         one->high[at] = (float)fmin(1.5 * ceiling, sqrt(fmin(1, fmax(0, 1 - share) + error)));
     }

@@ -208,7 +208,8 @@ grn_status grn_screen_sizes(const grn_expression *data, const double *log_size, 
     for (uint32_t sample = 0; sample < data->n_samples; sample++)
         if (log_size[sample] < sizes.median - fmax(log(20), 5 * sizes.deviation))
             work.found[work.n_found++] = sample;
-    leave_out(&work, "failed", "a library under a twentieth of the usual size, but for the most abundant genes");
+    leave_out(&work, "failed",
+              "a library under a twentieth of the usual size, but for the most abundant genes");
     if (sizes.median < -log(10))
         grn_warn(notes, "most samples are nearly empty; remove empty droplets first");
 cleanup:
