@@ -22,13 +22,19 @@ grn_cube_cells grn_cubes_shape(const grn_space *space, size_t most_entries)
 size_t grn_cubes_bytes(const grn_space *space, size_t most_entries)
 {
     grn_cube_cells cells = grn_cubes_shape(space, most_entries);
-    return (space->n * cells.n_lanes * sizeof *cells.entry) << cells.n_bits;
+    return (space->n * (cells.n_lanes + (cells.n_lanes > 1)) * sizeof *cells.entry) << cells.n_bits;
 }
 
 size_t grn_cubes_scratch_bytes(const grn_space *space, size_t most_entries)
 {
     grn_cube_cells cells = grn_cubes_shape(space, most_entries);
     return (cells.n_lanes * sizeof(double) + sizeof(grn_wide)) << cells.n_bits;
+}
+
+/* Most draws stay in lane 0, so after the cubes comes a copy of it that fits the cache. */
+static int32_t *first_lane(const grn_cubes *cubes, size_t child)
+{
+    return grn_cube_cell(&cubes->cells, cubes->space->n, 0) + (child << cubes->cells.n_bits);
 }
 
 static void rank_parents(grn_cubes *cubes, size_t child, const double *merit)
@@ -129,6 +135,9 @@ static void fill_child(filler *f, const grn_bayes_data *fillings, size_t n_filli
     }
     for (size_t lane = 0; lane < cubes->cells.n_lanes; lane++)
         sum_lane(f, lane);
+    for (size_t cell = 0; cell < grn_set_of(cubes->cells.n_bits) && cubes->cells.n_lanes > 1;
+         cell++)
+        first_lane(cubes, f->child)[cell] = *grn_cube_cell(&cubes->cells, f->child, cell);
 }
 
 grn_status grn_cubes_fill(const grn_cubes *cubes, const grn_bayes_data *fillings, size_t n_fillings,
@@ -160,6 +169,7 @@ uint64_t grn_cubes_key(const grn_cubes *cubes, size_t child, grn_set parents)
 typedef struct {
     const grn_cubes *cubes;
     size_t child;
+    const float *favour;
     grn_random *random;
     uint64_t given, taken;
     double chance;
@@ -169,6 +179,11 @@ static float relative_weight(const grn_cubes *cubes, int32_t entry, int32_t top)
 {
     float nats = (float)(entry - top) * (float)cubes->unit;
     return nats < -NEGLIGIBLE ? 0 : expf(nats);
+}
+
+static float favour_of(const drawing *d, size_t place)
+{
+    return d->favour ? d->favour[d->cubes->listed[d->child][place]] : 1;
 }
 
 static size_t draw_lane(drawing *d, uint64_t key)
@@ -181,10 +196,13 @@ static size_t draw_lane(drawing *d, uint64_t key)
     int32_t top = cell[0];
     for (uint64_t rest = open; rest; rest &= rest - 1)
         top = cell[grn_set_first(rest)] > top ? cell[grn_set_first(rest)] : top;
-    double weight[GRN_MAX_SLOTS] = {0}, total = 0;
-    for (uint64_t rest = open; rest; rest &= rest - 1)
-        total += weight[grn_set_first(rest)] =
-            relative_weight(d->cubes, cell[grn_set_first(rest)], top);
+    float weight[GRN_MAX_SLOTS] = {0};
+    double total = weight[0] = relative_weight(d->cubes, cell[0], top);
+    for (uint64_t rest = open - 1; rest; rest &= rest - 1) {
+        size_t lane = grn_set_first(rest);
+        total += weight[lane] =
+            relative_weight(d->cubes, cell[lane], top) * favour_of(d, cells->n_bits + lane - 1);
+    }
     size_t lane = others ? grn_set_first(others) + 1 : 0;
     for (double left = d->random ? total * grn_random_uniform(d->random) : 0; open && left > 0;
          open &= open - 1)
@@ -199,9 +217,11 @@ static size_t draw_lane(drawing *d, uint64_t key)
 static void draw_in_lane(drawing *d, size_t lane, uint32_t cell)
 {
     const grn_cubes *cubes = d->cubes;
-    const int32_t *entry = grn_cube_cell(&cubes->cells, d->child, 0) + lane;
-    size_t stride = cubes->cells.n_lanes, room = cubes->space->max_parents - (lane > 0),
-           n_terms = 1;
+    bool is_copied = lane == 0 && cubes->cells.n_lanes > 1;
+    const int32_t *entry =
+        is_copied ? first_lane(cubes, d->child) : grn_cube_cell(&cubes->cells, d->child, 0) + lane;
+    size_t stride = is_copied ? 1 : cubes->cells.n_lanes,
+           room = cubes->space->max_parents - (lane > 0), n_terms = 1;
     uint32_t left_out[MOST_TERMS];
     float sign[MOST_TERMS];
     int32_t top = entry[cell * stride];
@@ -222,7 +242,10 @@ static void draw_in_lane(drawing *d, size_t lane, uint32_t cell)
         /* Whatever rounding has done, either choice stays possible. */
         double least = rounding < 0.2 * whole ? rounding : 0.2 * whole;
         without = without < least ? least : without > whole - least ? whole - least : without;
-        if (d->random ? grn_random_uniform(d->random) * whole >= without : d->given & bit) {
+        double with = (whole - without) * favour_of(d, grn_set_first(bit)), either = with + without;
+        bool takes = d->random ? grn_random_uniform(d->random) * either < with : d->given & bit;
+        d->chance *= (takes ? with : without) / either;
+        if (takes) {
             whole -= without;
             d->taken |= bit;
             n_terms = more;
@@ -232,13 +255,13 @@ static void draw_in_lane(drawing *d, size_t lane, uint32_t cell)
             cell ^= bit;
         }
     }
-    d->chance *= whole;
 }
 
-double grn_cubes_draw(const grn_cubes *cubes, size_t child, uint64_t key, grn_random *random,
-                      grn_set *parents)
+double grn_cubes_draw(const grn_cubes *cubes, size_t child, uint64_t key, const float *favour,
+                      grn_random *random, grn_set *parents)
 {
-    drawing d = {cubes, child, random, random ? 0 : grn_cubes_key(cubes, child, *parents), 0, 1};
+    drawing d = {cubes, child, favour, random, random ? 0 : grn_cubes_key(cubes, child, *parents),
+                 0,     1};
     draw_in_lane(&d, draw_lane(&d, key), (uint32_t)(key & (grn_set_of(cubes->cells.n_bits) - 1)));
     if (!random)
         return d.taken == d.given ? d.chance : 0;

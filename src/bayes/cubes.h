@@ -39,8 +39,9 @@ grn_status grn_cubes_fill(const grn_cubes *cubes, const grn_bayes_data *fillings
 
 uint64_t grn_cubes_key(const grn_cubes *cubes, size_t child, grn_set parents);
 /* Draws a family within `key`, about by its weight, and returns exactly the chance of that draw.
- * With no `random` it gives the chance of *parents instead, which may be 0. */
-double grn_cubes_draw(const grn_cubes *cubes, size_t child, uint64_t key, grn_random *random,
-                      grn_set *parents);
+ * With no `random` it gives the chance of *parents instead, which may be 0. `favour` multiplies
+ * each parent's odds, by variable, and may be NULL. */
+double grn_cubes_draw(const grn_cubes *cubes, size_t child, uint64_t key, const float *favour,
+                      grn_random *random, grn_set *parents);
 
 #endif

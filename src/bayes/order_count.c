@@ -3,7 +3,7 @@
 
 #include "bayes/orders.h"
 
-enum { ORDERS_DRAWN = 4 };
+enum { ORDERS_DRAWN = 6 };
 
 /* An order is drawn from the front, each free variable by its number of descendants. In a forest
  * that would make all orders equally likely. */

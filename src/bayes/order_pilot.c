@@ -6,7 +6,7 @@
 #include "core/sizes.h"
 
 /* Orders mix if lone chains differ by at most this share of what a pair's order can vary. */
-#define MIXED 0.4
+#define MIXED 0.55
 #define HOTTER 1.2
 #define HOTTEST 1e4
 #define EDGE_RIDGE 20.0
@@ -17,7 +17,7 @@ enum {
     LARGE_CUBE = 1 << 20,
     FEW_PARENTS = 4,
     ROUNDS = 3,
-    NETWORKS_PER_PAIR = 3,
+    FEWEST_PER_PAIR = 2, /* Networks in the first round. Each round has twice as many. */
     LONE_CHAINS = 16,
     LONE_SWEEPS = 32,
     SPACING_ROUNDS = 300,
@@ -36,9 +36,9 @@ static size_t pilot_entries(const grn_space *space)
     return grn_order_sums_count(space) > 0 ? LARGE_CUBE : SMALL_CUBE;
 }
 
-static size_t count_networks(const grn_space *space)
+static size_t count_networks(const grn_space *space, size_t round)
 {
-    return NETWORKS_PER_PAIR * space->n * space->n;
+    return (FEWEST_PER_PAIR * space->n * space->n) << round;
 }
 
 double grn_order_pilot_bytes(const grn_space *space)
@@ -46,7 +46,7 @@ double grn_order_pilot_bytes(const grn_space *space)
     return (double)(grn_cubes_bytes(space, pilot_entries(space)) +
                     grn_cubes_scratch_bytes(space, pilot_entries(space)) +
                     grn_order_sums_count(space) * sizeof(double) +
-                    (2 * space->n + 1) * count_networks(space) * sizeof(grn_set));
+                    (2 * space->n + 1) * count_networks(space, ROUNDS - 1) * sizeof(grn_set));
 }
 
 typedef struct {
@@ -104,14 +104,14 @@ static void advance(pilot *p, size_t rounds)
 static void grow_ladder(pilot *p)
 {
     grn_order_guide *guide = p->guide;
-    double hottest = HOTTER;
+    double hottest = 1;
     while (hottest < HOTTEST && disagreement(p, hottest) > MIXED)
         hottest *= HOTTER;
     size_t gaps = (size_t)ceil(log(hottest) * sqrt((double)p->n) / 2);
     guide->n_rungs = size_min(1 + gaps, GRN_MAX_ORDER_RUNGS);
     for (size_t rung = 1; rung < guide->n_rungs; rung++)
         guide->temperature[rung] = pow(hottest, (double)rung / (double)(guide->n_rungs - 1));
-    for (size_t stage = 0; stage < 2; stage++) {
+    for (size_t stage = 0; stage < 2 && guide->n_rungs > 1; stage++) {
         grn_order_ladder_start(&p->ladder, guide, &p->random);
         advance(p, SPACING_ROUNDS);
         grn_ladder_reset_counts(&p->ladder.rungs);
@@ -134,10 +134,13 @@ static void keep_network(pilot *p, size_t index)
     const grn_cubes *cubes = &p->guide->cubes;
     grn_order *order = grn_order_on(&p->ladder, 0);
     grn_set parents[GRN_MAX_SLOTS];
-    grn_order_draw_network(order, cubes, &p->random, parents);
-    p->log_weight[index] = -grn_count_orders_roughly(p->n, parents, true, order->at, &p->random);
+    double chance = grn_order_draw_network(order, cubes, &p->random, parents);
+    p->log_weight[index] =
+        -chance - grn_count_orders_roughly(p->n, parents, true, order->at, &p->random);
     for (size_t child = 0; child < p->n; child++) {
         p->networks[child * p->n_networks + index] = parents[child];
+        p->log_weight[index] +=
+            log(grn_cubes_draw(cubes, child, order->key[child], NULL, NULL, &parents[child]));
         for (grn_set rest = parents[child]; rest; rest &= rest - 1)
             p->log_weight[index] -= cubes->tilt[child][grn_set_first(rest)];
     }
@@ -222,9 +225,9 @@ static double survey(pilot *p, bool grows_ladder)
     if (grows_ladder)
         grow_ladder(p);
     grn_order_ladder_start(&p->ladder, p->guide, &p->random);
-    advance(p, p->guide->first ? 0 : p->n_networks / 4);
+    advance(p, p->guide->first ? 0 : SPACING_ROUNDS);
     for (size_t i = 0; i < p->n_networks; i++) {
-        advance(p, p->guide->first ? 1 : 2);
+        advance(p, 1);
         keep_network(p, i);
     }
     return fit_tilts(p);
@@ -236,7 +239,8 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n = space->n, n_networks = count_networks(space), n_sums = grn_order_sums_count(space);
+    size_t n = space->n, n_networks = count_networks(space, ROUNDS - 1),
+           n_sums = grn_order_sums_count(space);
     pilot *p = GRN_NEW(&pool, pilot, 1);
     grn_set *networks = GRN_NEW(&pool, grn_set, 2 * n * n_networks);
     double *log_weight = GRN_NEW(&pool, double, n_networks), *sums = GRN_NEW(&pool, double, n_sums);
@@ -259,6 +263,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
         GRN_OR_CLEANUP(grn_cubes_fill(&guide->cubes, fillings, n_fillings, isa, 0, n, err));
         if (n_sums > 0)
             grn_order_guide_sum(guide, sums);
+        p->n_networks = count_networks(space, round);
         *misfit = survey(p, n_sums == 0 && round != 1);
     }
     grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, grn_cube_entries(space), p->merit);

@@ -94,12 +94,12 @@ bool grn_propose_parents_by_cube(grn_chain *chain, grn_proposal *proposal)
     grn_dag_cut(&chain->dag, cut);
     uint64_t key = grn_cubes_key(cubes, child, cubes->space->allowed[child] & ~cut->below[0][0]);
     grn_set old = chain->dag.parents[child], drawn;
-    double there = grn_cubes_draw(cubes, child, key, &chain->random, &drawn);
+    double there = grn_cubes_draw(cubes, child, key, NULL, &chain->random, &drawn);
     if (drawn == old)
         return false;
     proposal->family[0] = (grn_family){drawn, grn_chain_score_of(chain, child, drawn)};
     proposal->ratio = exp(chain->beta * (proposal->family[0].score - chain->score[child])) *
-                      grn_cubes_draw(cubes, child, key, NULL, &old) / there;
+                      grn_cubes_draw(cubes, child, key, NULL, NULL, &old) / there;
     proposal->is_direct = true;
     return true;
 }

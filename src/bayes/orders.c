@@ -3,6 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+/* An edge between near variables takes orders away from a network, and so raises its weight in a
+ * swap: by about 1 + this over their distance. */
+#define NEARNESS 1.3F
+
 enum { VARIABLES_PER_MOVE = 4 };
 
 void grn_order_weigh(grn_order *order, const grn_cubes *cubes)
@@ -182,8 +186,14 @@ void grn_order_ladder_advance(grn_order_ladder *ladder, const grn_order_guide *g
 double grn_order_draw_network(const grn_order *order, const grn_cubes *cubes, grn_random *random,
                               grn_set *parents)
 {
+    size_t n = cubes->space->n;
+    float favour[GRN_MAX_SLOTS];
     double log_chance = 0;
-    for (size_t v = 0; v < cubes->space->n; v++)
-        log_chance += log(grn_cubes_draw(cubes, v, order->key[v], random, &parents[v]));
+    for (size_t place = 0; place < n; place++) {
+        size_t v = order->at[place];
+        for (size_t early = 0; early < place; early++)
+            favour[order->at[early]] = 1 + NEARNESS / (float)(place - early);
+        log_chance += log(grn_cubes_draw(cubes, v, order->key[v], favour, random, &parents[v]));
+    }
     return log_chance;
 }

@@ -44,7 +44,7 @@ static void make_problem(problem *p, size_t n, size_t max_parents, size_t entrie
     /* Four variables need no lanes, so they are given some. */
     if (n == NODES && entries > 8)
         cubes->cells = (grn_cube_cells){NULL, 1, cubes->cells.shift, GRN_CUBE_VECTOR};
-    cubes->cells.entry = GRN_NEW(&p->pool, int32_t, n * entries);
+    cubes->cells.entry = GRN_NEW(&p->pool, int32_t, 2 * n * entries);
     assert_ok(grn_cubes_fill(cubes, &p->data, 1, grn_isa_best(), 0, n, &err));
     p->guide->n_rungs = 3;
     memcpy(p->guide->temperature, (double[]){1, 2, 5}, 3 * sizeof(double));
@@ -81,14 +81,20 @@ static void a_cube_sums_and_draws_its_families(void **state)
                 bool is_held =
                     grn_set_size(grn_cubes_key(cubes, child, set) >> cubes->cells.n_bits) < 2;
                 total += weight[set] = is_held ? tilted_weight(&p, child, set) : 0;
-                whole += chance[set] = grn_cubes_draw(cubes, child, key, NULL, &(grn_set){set});
+                whole += chance[set] =
+                    grn_cubes_draw(cubes, child, key, NULL, NULL, &(grn_set){set});
             }
             assert_near(whole, 1, 1e-12);
             for (grn_set set = 0; set < SETS; set++)
                 assert_near(chance[set], weight[set] / total, 1e-3);
+            const float favour[N] = {2, 1, 3, 0.5F, 1, 2, 4, 1, 3};
+            for (grn_set set = 0; set < SETS; set++)
+                chance[set] = set & ~within ? 0
+                                            : grn_cubes_draw(cubes, child, key, favour, NULL,
+                                                             &(grn_set){set});
             for (size_t trial = 0; trial < TRIALS; trial++) {
                 grn_set drawn;
-                double told = grn_cubes_draw(cubes, child, key, &p.random, &drawn);
+                double told = grn_cubes_draw(cubes, child, key, favour, &p.random, &drawn);
                 assert_true(told == chance[drawn]);
                 observed[drawn]++;
             }
