@@ -294,6 +294,14 @@ const grn_set *grn_chain_parents(const grn_chain *chain)
     return chain->dag.parents;
 }
 
+size_t grn_chain_count_edges(const grn_chain *chain)
+{
+    size_t count = 0;
+    for (size_t child = 0; child < chain->sampler->space->n; child++)
+        count += grn_set_size(chain->dag.parents[child]);
+    return count;
+}
+
 double grn_chain_score(const grn_chain *chain)
 {
     double score = 0;

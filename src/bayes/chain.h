@@ -84,6 +84,7 @@ void grn_chain_freeze(grn_chain *chain);
 
 /* The present network: each variable's parents. */
 const grn_set *grn_chain_parents(const grn_chain *chain);
+size_t grn_chain_count_edges(const grn_chain *chain);
 /* Its log likelihood plus log prior, untempered. */
 double grn_chain_score(const grn_chain *chain);
 

@@ -165,7 +165,9 @@ bool grn_propose_toggles(grn_chain *chain, const grn_pair *pair, bool forward, b
         gain += toggle(chain, proposal, pair->parent, pair->mirror);
     if (gain == -INFINITY)
         return false;
-    proposal->ratio = exp(chain->beta * gain);
+    int added =
+        (forward ? 1 - 2 * pair->is_forward : 0) + (backward ? 1 - 2 * pair->is_backward : 0);
+    proposal->ratio = exp(chain->beta * gain - chain->heat->edge_cost * added);
     proposal->may_be_cyclic = proposal->is_direct = true;
     return true;
 }

@@ -13,9 +13,7 @@
 #define PAIR_RIDGE 200.0
 
 enum {
-    SMALL_CUBE = 1 << 17, /* Enough for a pilot, or for few parents. */
-    LARGE_CUBE = 1 << 20,
-    FEW_PARENTS = 4,
+    SMALL_CUBE = 1 << 17, /* Enough for a pilot. */
     ROUNDS = 3,
     FEWEST_PER_PAIR = 2, /* Networks in the first round. Each round has twice as many. */
     LONE_CHAINS = 16,
@@ -24,16 +22,10 @@ enum {
     FITS = 6
 };
 
-size_t grn_cube_entries(const grn_space *space)
-{
-    return grn_order_sums_count(space) > 0 || space->max_parents > FEW_PARENTS ? LARGE_CUBE
-                                                                               : SMALL_CUBE;
-}
-
 /* Where orders can be drawn afresh, the pilot does that too. */
 static size_t pilot_entries(const grn_space *space)
 {
-    return grn_order_sums_count(space) > 0 ? LARGE_CUBE : SMALL_CUBE;
+    return grn_order_sums_count(space) > 0 ? GRN_CUBE_ENTRIES : SMALL_CUBE;
 }
 
 static size_t count_networks(const grn_space *space, size_t round)
@@ -266,7 +258,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
         p->n_networks = count_networks(space, round);
         *misfit = survey(p, n_sums == 0 && round != 1);
     }
-    grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, grn_cube_entries(space), p->merit);
+    grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
     guide->first = NULL;
 cleanup:
     grn_pool_free(&pool);

@@ -5,8 +5,8 @@
 
 #include "bayes/orders.h"
 
-/* How large each variable's cube is to be. */
-size_t grn_cube_entries(const grn_space *space);
+enum { GRN_CUBE_ENTRIES = 1 << 20 }; /* For each variable. */
+
 /* The most that a pilot takes while it runs. */
 double grn_order_pilot_bytes(const grn_space *space);
 

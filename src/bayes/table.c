@@ -180,7 +180,8 @@ static double weigh_block(const grn_heat *heat, const grn_block *block, double l
         sum += heat->weight[at * GRN_BLOCK + i] =
             score == -INFINITY ? 0
             : heat->is_linear  ? 1 + score - lowest
-                               : exp(heat->beta * score - exponent * GRN_LN2);
+                               : exp(heat->beta * score - exponent * GRN_LN2 -
+                                     heat->edge_cost * (double)grn_set_size(block->set[i]));
     }
     return sum;
 }

@@ -79,9 +79,10 @@ double grn_table_score(const grn_table *table, size_t child, grn_set parents);
 /* Steps through a child's families, best first. Start *cursor at 0. */
 bool grn_table_next(const grn_table *table, size_t child, size_t *cursor, grn_family *family);
 
-/* The families' weights at one temperature, exp(beta × score). Their memory, too, can be shared. */
+/* The families' weights at one temperature, exp(beta × score - edge_cost × parents). Their memory,
+ * too, can be shared. */
 typedef struct {
-    double beta;
+    double beta, edge_cost;
     /* Instead of that, 1 + the score's height above the child's lowest: for proposals only. */
     bool is_linear;
     double *weight;
@@ -92,6 +93,14 @@ typedef struct {
 size_t grn_heat_bytes(const grn_table *table);
 /* Lays a heat over aligned memory, which grn_heat_fill then fills a child at a time. */
 grn_heat grn_heat_over(const grn_table *table, double beta, void *memory);
+/* Heat alone mostly adds idle edges, which only keep swaps from being accepted. So `kept_cost` of
+ * each edge's cost in score is not tempered, and swaps go by score + kept_cost × edges. */
+static inline void grn_heat_set(grn_heat *heat, double temperature, double kept_cost)
+{
+    heat->beta = 1 / temperature;
+    heat->edge_cost = (1 - heat->beta) * kept_cost;
+}
+
 void grn_heat_fill(const grn_heat *heat, const grn_table *table, size_t child);
 
 #endif

@@ -21,7 +21,8 @@ static size_t n_heats(const sample_settings *settings)
 static void set_hot_betas(ensemble *chains)
 {
     for (size_t i = 1; i < n_heats(chains->settings); i++)
-        chains->heat[i].beta = 1 / chains->temperature[chains->settings->n_cold_rungs + i - 1];
+        grn_heat_set(&chains->heat[i], chains->temperature[chains->settings->n_cold_rungs + i - 1],
+                     chains->settings->kept_edge_cost);
 }
 
 static void make_histories(ensemble *chains)
@@ -143,9 +144,12 @@ static void swap_temperatures(ensemble *chains)
     size_t n_rungs = chains->settings->n_rungs, first = chains->my_replicas.begin * n_rungs;
     if (n_rungs == 1 || chains->mine.begin == chains->mine.end)
         return;
-    for (size_t c = chains->mine.begin; c < chains->mine.end; c++)
+    for (size_t c = chains->mine.begin; c < chains->mine.end; c++) {
+        const grn_chain *chain = chains->held[c - chains->mine.begin].chain;
         chains->ladder_score[c - first] =
-            grn_chain_score(chains->held[c - chains->mine.begin].chain);
+            grn_chain_score(chain) +
+            chains->settings->kept_edge_cost * (double)grn_chain_count_edges(chain);
+    }
     size_t n_parcels = 0;
     trade_scores(chains, -1, &n_parcels);
     trade_scores(chains, +1, &n_parcels);
@@ -174,9 +178,7 @@ static void observe_cold(ensemble *chains, const grn_chain *chain, size_t cold, 
     if (due.network)
         history_put(&chains->networks, cold, score, parents);
     if (due.trace) {
-        uint64_t n_edges = 0;
-        for (size_t child = 0; child < space->n; child++)
-            n_edges += grn_set_size(parents[child]);
+        uint64_t n_edges = grn_chain_count_edges(chain);
         history_put(&chains->trace, cold, score, &n_edges);
     }
 }

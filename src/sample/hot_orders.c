@@ -3,18 +3,19 @@
 #include <math.h>
 
 #include "bayes/order_pilot.h"
+#include "core/sizes.h"
 #include "run/store.h"
 
 /* Above this hardly a swap is accepted. Such networks are sparse, and mix well by themselves. */
 #define WORST_MISFIT 3.2
 
-enum { USUAL_RUNGS = 4 };
+enum { USUAL_RUNGS = 4, FEW_PARENTS = 4 };
 
 static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, grn_error *err)
 {
     const grn_space *space = &model->space;
     grn_cubes *cubes = &orders->guide->cubes;
-    GRN_OR_RETURN(shared_alloc(&run->team, grn_cubes_bytes(space, grn_cube_entries(space)),
+    GRN_OR_RETURN(shared_alloc(&run->team, grn_cubes_bytes(space, GRN_CUBE_ENTRIES),
                                "the sums of each gene's parent sets", &orders->cubes, err));
     cubes->cells.entry = orders->cubes.data;
     span mine = span_part(space->n, run->team.node_rank, run->team.node_size);
@@ -48,17 +49,28 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
     return GRN_OK;
 }
 
+bool hot_orders_are_possible(const job *run, const bayes_model *model,
+                             const sample_settings *settings)
+{
+    return model->may_outgrow_table && settings->adapts_ladder && model->data.n_missing == 0 &&
+           !run->options.given.joint_size && !run->options.given.swap_every;
+}
+
+bool hot_orders_come_first(const bayes_model *model)
+{
+    return model->plan.max_parents > size_min(model->table_parents, FEW_PARENTS) ||
+           grn_order_sums_count(&model->space) > 0;
+}
+
 grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *settings,
                            hot_orders *orders, grn_error *err)
 {
-    const options *given = &run->options;
-    if (!model->may_outgrow_table || !settings->adapts_ladder || model->data.n_missing > 0 ||
-        given->given.joint_size || given->given.swap_every)
+    if (!hot_orders_are_possible(run, model, settings))
         return GRN_OK;
     orders->guide = GRN_NEW(&orders->pool, grn_order_guide, 1);
     JOB_OR_RETURN(run, grn_pool_status(&orders->pool, err));
     orders->guide->n_rungs = USUAL_RUNGS;
-    if (!given->dry_run) {
+    if (!run->options.dry_run) {
         double misfit = 0;
         GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders->guide, &misfit, err));
         if (misfit > WORST_MISFIT)
@@ -66,16 +78,16 @@ grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *
         GRN_OR_RETURN(fill(run, model, orders, err));
     }
     settings->plan.orders = orders->guide;
+    settings->plan.space = &model->space;
     return GRN_OK;
 }
 
 double hot_orders_bytes(const job *run, const grn_space *space)
 {
-    size_t entries = grn_cube_entries(space);
-    size_t own =
-        grn_cubes_scratch_bytes(space, entries) + grn_order_sums_count(space) * sizeof(double);
-    return fmax(grn_order_pilot_bytes(space),
-                (double)grn_cubes_bytes(space, entries) + run->team.node_size * (double)own);
+    size_t own = grn_cubes_scratch_bytes(space, GRN_CUBE_ENTRIES) +
+                 grn_order_sums_count(space) * sizeof(double);
+    return fmax(grn_order_pilot_bytes(space), (double)grn_cubes_bytes(space, GRN_CUBE_ENTRIES) +
+                                                  run->team.node_size * (double)own);
 }
 
 void hot_orders_free(hot_orders *orders)

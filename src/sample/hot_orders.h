@@ -15,6 +15,10 @@ typedef struct {
     grn_pool pool;
 } hot_orders;
 
+bool hot_orders_are_possible(const job *run, const bayes_model *model,
+                             const sample_settings *settings);
+/* If not, genes have few parents, and a short ladder of networks would be quicker. */
+bool hot_orders_come_first(const bayes_model *model);
 /* Collective. Sets settings->plan.orders if the run is one that they help. A dry run gets a guide
  * with only a usual number of rungs. */
 grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *settings,

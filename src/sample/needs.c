@@ -75,7 +75,7 @@ job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_
         bytes += 16 * pairs;
         seconds += 2e-6 * pairs / run->team.size;
     }
-    if (settings->plan.orders)
+    if (hot_orders_are_possible(run, model, settings) || settings->plan.orders)
         bytes += hot_orders_bytes(run, &model->space);
     seconds += per_rank * settings_iteration_seconds(settings) *
                (double)(settings->iterations + settings->burn_in);

@@ -4,6 +4,7 @@
 #include "core/sizes.h"
 #include "run/store.h"
 #include "sample/guide.h"
+#include "sample/hot_end.h"
 #include "sample/hot_orders.h"
 #include "sample/hubs.h"
 #include "sample/needs.h"
@@ -25,14 +26,16 @@ typedef struct {
 
 static void announce(job *run, const sample_job *work)
 {
-    const sample_settings *settings = &work->settings;
     const bayes_model *model = &work->model;
     grn_note(&run->notes, "%s scores, with at most %zu %s each; %s families go in the table",
              model->data.is_discrete ? "BDeu" : "BGe", model->space.max_parents,
              model->space.max_parents == 1 ? "parent" : "parents",
              grn_describe_count((size_t)score_table_count(&work->in_table)).text);
-    if (settings->sampler == SAMPLER_EXACT)
-        return;
+}
+
+static void choose_chains(job *run, sample_settings *settings)
+{
+    settings_resolve(run, settings);
     size_t n_chains = settings->n_replicas * settings->n_rungs;
     const grn_order_guide *orders = settings->plan.orders;
     size_t n_rungs = orders ? 1 + orders->n_rungs : settings->n_rungs;
@@ -65,6 +68,18 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
     return GRN_OK;
 }
 
+/* A ladder of networks that turns out long gives way to one of orders, where it can. */
+static grn_status grow_ladder(job *run, sample_job *work, grn_error *err)
+{
+    enum { SHORT_LADDER = 4 };
+    sample_settings *settings = &work->settings;
+    GRN_OR_RETURN(hot_end_find(run, &work->scores.table, settings, err));
+    if (settings->n_rungs <= SHORT_LADDER || hot_orders_come_first(&work->model))
+        return GRN_OK;
+    GRN_OR_RETURN(hot_orders_make(run, &work->model, settings, &work->orders, err));
+    return settings_choose_moves(run, settings, err);
+}
+
 static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
 {
     GRN_OR_RETURN(score_families(run, work, err));
@@ -72,6 +87,9 @@ static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
         return posterior_solve(run, &work->model, &work->scores.table, &work->found, &work->pool,
                                err);
     job_phase(run, "start");
+    if (settings_grow_ladder(&work->settings))
+        GRN_OR_RETURN(grow_ladder(run, work, err));
+    choose_chains(run, &work->settings);
     GRN_OR_RETURN(ensemble_start(run, &work->settings, &work->scores, &work->chains, err));
     GRN_OR_RETURN(course_run(&work->chains, work->saved, &work->outcome, err));
     return posterior_from_run(&work->model, &work->chains, &work->outcome, &work->found,
@@ -82,11 +100,12 @@ static grn_status choose_guides(job *run, sample_job *work, grn_error *err)
 {
     const bayes_model *model = &work->model;
     grn_sampler_plan *plan = &work->settings.plan;
-    GRN_OR_RETURN(hot_orders_make(run, model, &work->settings, &work->orders, err));
+    if (hot_orders_come_first(model))
+        GRN_OR_RETURN(hot_orders_make(run, model, &work->settings, &work->orders, err));
     work->in_table = model->space;
     work->in_table.max_parents = size_min(
         model->space.max_parents, plan->orders ? model->least_table_parents : model->table_parents);
-    if (plan->orders || work->in_table.max_parents < model->space.max_parents)
+    if (work->in_table.max_parents < model->space.max_parents)
         plan->space = &model->space;
     return score_table_check_size(run, &work->in_table, err);
 }
@@ -104,7 +123,7 @@ static grn_status prepare(job *run, const grn_problem *problem, sample_job *work
     GRN_OR_RETURN(settings_take_data(run, &work->model.data, &work->settings, err));
     GRN_OR_RETURN(model_choose_space(run, &work->model, err));
     GRN_OR_RETURN(choose_guides(run, work, err));
-    GRN_OR_RETURN(settings_resolve(run, &work->settings, err));
+    GRN_OR_RETURN(settings_choose_moves(run, &work->settings, err));
     announce(run, work);
     return GRN_OK;
 }
@@ -127,6 +146,10 @@ static grn_status sample(job *run, const grn_problem *problem, grn_result *resul
     result->release = release;
     GRN_OR_RETURN(prepare(run, problem, work, err));
     if (run->options.dry_run) {
+        if (settings_grow_ladder(&work->settings))
+            work->settings.n_rungs = MOST_GROWN_RUNGS / 2;
+        if (work->settings.sampler != SAMPLER_EXACT)
+            choose_chains(run, &work->settings);
         result->needs = needs_of_sampling(run, &work->model, &work->in_table, &work->settings);
         return GRN_OK;
     }

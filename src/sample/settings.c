@@ -18,6 +18,8 @@
 /* Only edge moves reach the families that a guiding table lacks. */
 #define EDGE_SHARE_WHEN_GUIDED 0.05
 #define DEFAULT_MOVES "parents=2,reversal=15,joint=1"
+#define MOVES_FOR_VALUES "parents=20,reversal=60,joint=1"
+#define KEPT_EDGE_COST 2.0
 #define MOVES_BESIDE_ORDERS "parents=1,edge=4,reversal=1"
 /* The chance that some edge is off by more than the tolerance. A run of seconds can afford less. */
 #define LEAST_RISK 0.001
@@ -29,7 +31,7 @@ enum {
     DEFAULT_JOINT_SIZE = 8,
     CELLS_PER_MOVE = 100,
     MOVES_BETWEEN_SWAPS = 256,
-    DEFAULT_RUNGS = 2,
+    FEWEST_RUNGS = 2,
     FEWEST_REPLICAS = 4,
     MOVES_PER_GENE_BESIDE_ORDERS = 3,
     FEWEST_NETWORKS = 1000, /* Stored by default, or as many as make STORED_FAMILIES. */
@@ -80,16 +82,21 @@ static bool redraws_whole_sets(const double *mix)
            0;
 }
 
-static const char *moves_of(const options *given, const grn_sampler_plan *plan)
+/* A joint move costs ten times more among continuous genes, and a ladder does its work there. */
+static const char *moves_of(const options *given, const sample_settings *settings)
 {
-    return given->moves ? given->moves : plan->orders ? MOVES_BESIDE_ORDERS : DEFAULT_MOVES;
+    if (given->moves)
+        return given->moves;
+    if (settings->plan.orders)
+        return MOVES_BESIDE_ORDERS;
+    return settings->kept_edge_cost > 0 ? MOVES_FOR_VALUES : DEFAULT_MOVES;
 }
 
-static grn_status parse_moves(const options *given, grn_sampler_plan *plan, grn_error *err)
+static grn_status parse_moves(const options *given, sample_settings *settings, grn_error *err)
 {
     int length;
-    const char *list = moves_of(given, plan);
-    double *mix = memset(plan->mix, 0, sizeof plan->mix);
+    const char *list = moves_of(given, settings);
+    double *mix = memset(settings->plan.mix, 0, sizeof settings->plan.mix);
     for (const char *item; (item = next_item(&list, &length));)
         GRN_OR_RETURN(parse_move(item, length, mix, err));
     if (!redraws_whole_sets(mix) && mix[GRN_MOVE_EDGE] + mix[GRN_MOVE_BLANKET] == 0)
@@ -155,7 +162,7 @@ grn_status settings_parse(const job *run, sample_settings *settings, grn_error *
                                          [SAMPLER_ORDER] = GRN_MOVE_ORDER,
                                          [SAMPLER_POPULATION] = GRN_MOVE_POPULATION};
     if (settings->sampler == SAMPLER_MCMCMC)
-        GRN_OR_RETURN(parse_moves(given, &settings->plan, err));
+        GRN_OR_RETURN(parse_moves(given, settings, err));
     else
         settings->plan.mix[only_move[settings->sampler]] = 1;
     /* Other moves may have to pass through a hopeless parent set on the way to a good one. */
@@ -206,13 +213,24 @@ static size_t given_or(int64_t given, size_t otherwise)
 
 /* Neighbouring temperatures must lie closer as a state has more parts. With missing cells or many
  * genes one hot chain would be barely warm, and its time is better spent on a cold one. */
+static bool has_hot_networks(const sample_settings *settings)
+{
+    const grn_bayes_data *data = settings->plan.data;
+    return settings->adapts_ladder && settings->sampler == SAMPLER_MCMCMC && data->n_missing == 0 &&
+           data->n <= GRN_MAX_SLOTS && !settings->plan.orders;
+}
+
+bool settings_grow_ladder(const sample_settings *settings)
+{
+    return has_hot_networks(settings) && !settings->is_from_0_1;
+}
+
 static void choose_chains(const job *run, const grn_bayes_data *data, sample_settings *settings)
 {
     size_t ranks = (size_t)run->team.ranks_for_defaults, fewest = settings->chooses_length ? 2 : 1;
     if (settings->adapts_ladder) {
-        settings->adapts_ladder = settings->sampler == SAMPLER_MCMCMC && data->n_missing == 0 &&
-                                  data->n <= GRN_MAX_SLOTS && !settings->plan.orders;
-        settings->n_rungs = settings->adapts_ladder ? DEFAULT_RUNGS : 1;
+        settings->adapts_ladder = has_hot_networks(settings);
+        settings->n_rungs = settings->adapts_ladder ? size_max(settings->n_rungs, FEWEST_RUNGS) : 1;
         settings->n_cold_rungs = 1;
         grn_temperatures_guess(settings->temperature, settings->n_rungs, data->n);
         fewest = FEWEST_REPLICAS;
@@ -247,11 +265,10 @@ double settings_iteration_seconds(const sample_settings *settings)
 static void choose_lengths(const options *given, const grn_bayes_data *data,
                            sample_settings *settings)
 {
-    size_t moves = settings->plan.moves_per_iteration =
-        given_or(given->moves_per_iteration,
-                 (settings->plan.orders ? MOVES_PER_GENE_BESIDE_ORDERS : 1) * data->n +
-                     data->n_missing / CELLS_PER_MOVE);
-    settings->swap_every = given_or(given->swap_every, divide_up(MOVES_BETWEEN_SWAPS, moves));
+    bool is_grown = settings->adapts_ladder && settings->n_rungs > FEWEST_RUNGS;
+    settings->swap_every =
+        given_or(given->swap_every,
+                 is_grown ? 1 : divide_up(MOVES_BETWEEN_SWAPS, settings->plan.moves_per_iteration));
     double n = (double)data->n, large = given->hubs ? HUB_CAP_SECONDS : LARGE_CAP_SECONDS;
     double seconds = large * fmax(1, n / 1000);
     if (n <= GRN_MAX_SLOTS || !(given->hubs || settings->is_from_0_1))
@@ -312,8 +329,9 @@ static void record(job *run, const sample_settings *settings)
                  "orders that it agrees with, so its probabilities are not those of --prior");
     if (settings->sampler != SAMPLER_MCMCMC)
         return;
-    if (!settings->plan.space)
-        job_record_text(run, "moves", moves_of(&run->options, &settings->plan));
+    /* Given back as an option, these would change more than the mix. */
+    if (!settings->plan.space && settings->kept_edge_cost == 0)
+        job_record_text(run, "moves", moves_of(&run->options, settings));
     if (!settings->plan.orders)
         job_record_count(run, "swap_every", (int64_t)settings->swap_every);
     if (settings->plan.mix[GRN_MOVE_JOINT] > 0)
@@ -334,18 +352,27 @@ grn_status settings_take_data(job *run, const grn_bayes_data *data, sample_setti
     return GRN_OK;
 }
 
-grn_status settings_resolve(job *run, sample_settings *settings, grn_error *err)
+grn_status settings_choose_moves(job *run, sample_settings *settings, grn_error *err)
 {
-    const grn_bayes_data *data = settings->plan.data;
-    if (settings->sampler == SAMPLER_EXACT)
-        return GRN_OK;
-    if (settings->plan.orders)
-        GRN_OR_RETURN(parse_moves(&run->options, &settings->plan, err));
-    if (data->n_missing > 0 || settings->plan.space)
-        add_edge_moves(settings->plan.mix);
-    settings->plan.joint_size = given_or(run->options.joint_size, DEFAULT_JOINT_SIZE);
-    choose_chains(run, data, settings);
-    choose_lengths(&run->options, data, settings);
-    record(run, settings);
+    const options *given = &run->options;
+    grn_sampler_plan *plan = &settings->plan;
+    const grn_bayes_data *data = plan->data;
+    if (settings_grow_ladder(settings) && !data->is_discrete && !given->moves)
+        settings->kept_edge_cost = KEPT_EDGE_COST;
+    if (settings->sampler == SAMPLER_MCMCMC)
+        GRN_OR_RETURN(parse_moves(given, settings, err));
+    if (data->n_missing > 0 || plan->space)
+        add_edge_moves(plan->mix);
+    plan->joint_size = given_or(given->joint_size, DEFAULT_JOINT_SIZE);
+    plan->moves_per_iteration = given_or(
+        given->moves_per_iteration, (plan->orders ? MOVES_PER_GENE_BESIDE_ORDERS : 1) * data->n +
+                                        data->n_missing / CELLS_PER_MOVE);
     return GRN_OK;
+}
+
+void settings_resolve(job *run, sample_settings *settings)
+{
+    choose_chains(run, settings->plan.data, settings);
+    choose_lengths(&run->options, settings->plan.data, settings);
+    record(run, settings);
 }

@@ -28,6 +28,7 @@ typedef struct {
     double temperature[GRN_MAX_RUNGS];
     size_t n_rungs, n_cold_rungs, n_replicas;
     bool adapts_ladder;
+    double kept_edge_cost; /* See grn_heat_set. */
 
     size_t swap_every;
 
@@ -44,9 +45,13 @@ void settings_choose_release(job *run, sample_settings *settings);
 /* Refuses data that the settings cannot handle. It is borrowed. */
 grn_status settings_take_data(job *run, const grn_bayes_data *data, sample_settings *settings,
                               grn_error *err);
-/* The rest, which is also recorded in the job. What is already set stays: the number of replicas,
- * and the space and the orders of the plan. */
-grn_status settings_resolve(job *run, sample_settings *settings, grn_error *err);
+/* Whether the run is to have a ladder of networks whose length is its own choice. */
+bool settings_grow_ladder(const sample_settings *settings);
+/* The moves, which the length of that ladder depends on. */
+grn_status settings_choose_moves(job *run, sample_settings *settings, grn_error *err);
+/* The rest, which is also recorded in the job. What is already set stays: the numbers of replicas
+ * and rungs. */
+void settings_resolve(job *run, sample_settings *settings);
 
 /* The rule for a run that has come this far. */
 grn_stopping_rule settings_stopping_rule(const sample_settings *settings, size_t iteration);

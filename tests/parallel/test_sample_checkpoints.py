@@ -26,20 +26,21 @@ def stop(data, *args):
 
 @pytest.mark.parametrize("values, args", [
     (draw_levels(6, 60, 1), ["--tolerance", 0.05]),
-    (draw_gaussian(22, 60, 1)[0], ["--max-parents", 2, "--iterations", 100]),
+    (draw_gaussian(22, 60, 1)[0], ["--regulators", "first.txt", "--iterations", 100]),
     (with_gaps(draw_levels(6, 60, 1)), ["--missing-proposal", "history", "--burn-in", 0,
                                         "--temperatures", "1,1,2", "--iterations", 900]),
     (with_gaps(draw_gaussian(70, 30, 1)[0]), ["--candidates", 5, "--iterations", 64]),
     (draw_levels(6, 60, 1), ["--sampler", "population", "--iterations", 900, "--thin", 7])])
 def test_a_stopped_run_goes_on_to_the_same_bits_on_other_ranks(values, args):
     data = write_expression("data.tsv", values)
+    Path("first.txt").write_text("".join(f"G{v}\n" for v in range(6)))
     stop(data, *args)
     resumed = sample(data, *args, "--resume", ranks=5)
     whole = sample(data, *args, "--resume", "--replicas", resumed["attrs"]["replicas"], output="whole.h5")
     assert resumed["attrs"]["resumed_from"] > 0 == whole["attrs"]["resumed_from"]
     assert resumed["attrs"]["replicas"] == (1 if "--temperatures" in args else 4)
     assert_same_posterior(resumed, whole)
-    assert sorted(os.listdir()) == ["data.tsv", "posterior.h5", "whole.h5"]
+    assert sorted(os.listdir()) == ["data.tsv", "first.txt", "posterior.h5", "whole.h5"]
 
 
 def test_another_job_or_a_damaged_checkpoint_is_refused():

@@ -26,6 +26,7 @@ typedef struct {
     grn_space space;
     grn_table table;
     grn_random random;
+    double kept_cost;
 } problem;
 
 static size_t code_of(const grn_set *parents)
@@ -46,13 +47,23 @@ static void make_problem(problem *p, bool pruned, bool constrained)
     assert_true(constrained || pruned == (p->table.n_families < 32));
 }
 
+static double count_edges(const toy_dag *dag)
+{
+    double count = 0;
+    for (size_t v = 0; v < NODES; v++)
+        count += (double)grn_set_size(dag->parents[v]);
+    return count;
+}
+
 static target *make_target(problem *p, double temperature)
 {
     target *t = GRN_NEW(&p->pool, target, 1);
     t->dags = enumerate_dags(&p->table, 1 / temperature, &t->count, &p->pool);
-    double total = 0;
+    double total = 0, whole = 0, cost = (1 - 1 / temperature) * p->kept_cost;
+    for (size_t i = 0; i < t->count; i++)
+        whole += t->probability[i] = t->dags[i].probability * exp(-cost * count_edges(&t->dags[i]));
     for (size_t i = 0; i < t->count; i++) {
-        t->cumulative[i] = total += t->probability[i] = t->dags[i].probability;
+        t->cumulative[i] = total += t->probability[i] /= whole;
         t->number[code_of(t->dags[i].parents)] = (uint16_t)(i + 1);
     }
     return t;
@@ -96,6 +107,9 @@ static double excess_after(problem *p, grn_move move, double temperature, bool l
     grn_error err;
     target *t = make_target(p, temperature);
     grn_heat heat = toy_heat(&p->table, 1 / temperature, false, &p->pool);
+    grn_heat_set(&heat, temperature, p->kept_cost);
+    for (size_t v = 0; v < NODES; v++)
+        grn_heat_fill(&heat, &p->table, v);
     grn_heat importance = toy_heat(&p->table, 1, true, &p->pool);
     grn_sampler_plan plan = {
         .joint_size = 4, .importance = linear ? &importance : NULL, .isa = grn_isa_best()};
@@ -137,6 +151,18 @@ static void each_move_keeps_the_posterior(void **state)
         assert_near(excess_after(&p, GRN_MOVE_DIN, temperature, true, AS_BUILT), 0, PASS);
         grn_pool_free(&p.pool);
     }
+}
+
+static void default_moves_keep_a_heat_with_an_edge_cost(void **state)
+{
+    (void)state;
+    const grn_move used[] = {GRN_MOVE_PARENTS, GRN_MOVE_EDGE, GRN_MOVE_REVERSAL, GRN_MOVE_JOINT};
+    problem p;
+    make_problem(&p, false, false);
+    p.kept_cost = 2;
+    for (size_t i = 0; i < sizeof used / sizeof *used; i++)
+        assert_near(excess_after(&p, used[i], 3, false, AS_BUILT), 0, PASS);
+    grn_pool_free(&p.pool);
 }
 
 static void a_dropped_hastings_ratio_is_caught(void **state)
@@ -193,8 +219,10 @@ static void swaps_keep_every_temperature(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_move_keeps_the_posterior),
-                                       cmocka_unit_test(a_dropped_hastings_ratio_is_caught),
-                                       cmocka_unit_test(swaps_keep_every_temperature)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_move_keeps_the_posterior),
+        cmocka_unit_test(default_moves_keep_a_heat_with_an_edge_cost),
+        cmocka_unit_test(a_dropped_hastings_ratio_is_caught),
+        cmocka_unit_test(swaps_keep_every_temperature)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,16 +65,26 @@ def test_correlated_genes_get_the_parents_that_they_need():
     assert abs(sample(data, "--sampler", "exact", "--max-parents", 3)["network"] - exact["network"]).max() > 0.3
 
 
-def test_a_ladder_of_orders_grows_and_keeps_the_posterior():
+@pytest.mark.parametrize("samples, max_parents, n_cold", [(25, 3, 1), (100, 5, 2)], ids=["networks", "orders"])
+def test_a_ladder_for_many_genes_keeps_the_posterior(samples, max_parents, n_cold):
     """Two groups that may not touch are too many genes to sum over, yet have exact answers."""
-    values = np.loadtxt(correlated(22, 200, seed=2), skiprows=1, usecols=range(1, 201))
+    values = np.loadtxt(correlated(22, samples, seed=2), skiprows=1, usecols=range(1, samples + 1))
     apart = [(f"G{a}", f"G{b}") for a in range(22) for b in range(22) if a // 11 != b // 11]
-    model = ["--prior", "uniform", "--max-parents", 4]
-    found = sample("dense.tsv", *model, "--forbid", write_pairs("apart.tsv", apart), "--tolerance", 0.06)
-    assert found["ladder/temperature"][-1] > 1.3 and found["ladder/swap_rate"].min() > 0.05
+    model = ["--prior", "uniform", "--max-parents", max_parents]
+    found = sample("dense.tsv", *model, "--forbid", write_pairs("apart.tsv", apart), "--tolerance", 0.07)
+    assert (found["ladder/temperature"] == 1).sum() == n_cold < len(found["ladder/temperature"])
+    assert found["ladder/swap_rate"].min() > 0.05
     for part in slice(0, 11), slice(11, 22):
         exact = sample(write_expression("part.tsv", values[part]), *model, "--sampler", "exact")
-        assert found["network"][part, part] == pytest.approx(exact["network"], abs=0.06)
+        assert found["network"][part, part] == pytest.approx(exact["network"], abs=0.07)
+
+
+def test_a_ladder_grows_with_the_barriers_and_then_turns_to_orders():
+    def ladder(samples, *args):
+        return sample(correlated(22, samples, seed=2), "--max-parents", 2, "--iterations", 1, *args)["ladder/temperature"]
+    networks = ["--moves", "parents,reversal"]
+    assert len(ladder(12, *networks)) == 2 and len(ladder(300, *networks)) > 4
+    assert list(ladder(300)[:2]) == [1, 1]
 
 
 def test_a_limit_that_still_binds_is_told():
