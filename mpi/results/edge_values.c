@@ -125,12 +125,17 @@ static grn_status from_verdicts(network *net, request *wanted, grn_error *err)
     return from_links(&links, NULL, 0, wanted, err);
 }
 
+static bool is_stored_matrix(const network *net)
+{
+    return net->file > 0 && net->is_matrix;
+}
+
 static grn_status from_anywhere(network *net, const char *name, request *wanted, grn_error *err)
 {
     bool is_score = *name == 0;
-    if (net->file > 0 && strcmp(name, "settled") == 0)
+    if (is_stored_matrix(net) && strcmp(name, "settled") == 0)
         return from_verdicts(net, wanted, err);
-    if (net->file > 0)
+    if (is_stored_matrix(net))
         return from_dataset(net, is_score ? net->scores.name.text : name, wanted, err);
     if (!net->cells)
         return from_links(&net->links,
@@ -190,5 +195,5 @@ grn_status edge_value_names(const network *net, grn_names *names, grn_error *err
     for (size_t i = 0; i < net->columns.count; i++)
         if (*grn_names_at(&net->columns, i))
             GRN_OR_RETURN(grn_names_add(names, grn_names_at(&net->columns, i), SIZE_MAX, err));
-    return net->file > 0 ? add_stored_names(net, names, err) : GRN_OK;
+    return is_stored_matrix(net) ? add_stored_names(net, names, err) : GRN_OK;
 }

@@ -40,5 +40,5 @@ function(embed_page name)
 endfunction()
 embed_page(html report.html)
 embed_page(css report.css)
-embed_page(js dom.js data.js view.js save.js table.js search.js filter.js layout.js zoom.js picture.js
+embed_page(js dom.js data.js view.js save.js table.js search.js changes.js filter.js layout.js zoom.js picture.js
            edges.js hubs.js run.js validation.js peers.js activity.js main.js)

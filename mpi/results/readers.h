@@ -11,6 +11,8 @@ grn_status read_edge_list(grn_records *records, const network_reading *reading, 
 grn_status read_text_matrix(grn_records *records, const network_reading *reading, network *net,
                             grn_error *err);
 grn_status open_stored_network(network *net, grn_error *err);
+/* Its part for a result with no matrix, once the genes are read. */
+grn_status read_stored_list(network *net, grn_error *err);
 grn_status bound_stored_network(network *net, const char *name, float least, float most,
                                 grn_error *err);
 

@@ -7,7 +7,7 @@
 #include "results/report_json.h"
 
 /* These keep the page quick. */
-enum { MOST_BEST = 50000, MOST_FOR_GENES = 100000, MOST_PER_GENE = 10, MOST_COLUMNS = 12 };
+enum { MOST_BEST = 50000, MOST_FOR_GENES = 100000, MOST_PER_GENE = 10, MOST_COLUMNS = 70 };
 /* The page's tags go on from those of export.h. */
 enum { SOURCE_REGULATES = 8, TARGET_REGULATES = 16 };
 
@@ -117,11 +117,11 @@ static grn_status add_ends(choice *chosen, grn_names *names, size_t edge_bytes, 
     return page_add_packed(edges, "score", scores, count, 4, err);
 }
 
-/* A pair is as uncertain as its worse direction. Otherwise the direction shown speaks for it,
- * unless the network lists it only the other way round. */
-static float of_pair(const char *name, float forth, float back)
+/* A pair is as uncertain as its worse direction, and one with no arrow is known if either is.
+ * Otherwise the direction shown speaks for it, unless the network lists it only the other way. */
+static float of_pair(const char *name, grn_edge edge, float forth, float back)
 {
-    if (strcmp(name, "mc_error") == 0)
+    if (strcmp(name, "mc_error") == 0 || (strcmp(name, "known") == 0 && !(edge.tag & GRN_ORIENTED)))
         return fmaxf(forth, back);
     if (strcmp(name, "settled") == 0)
         return fminf(forth, back);
@@ -141,7 +141,7 @@ static grn_status add_column(const choice *chosen, const char *name, float *valu
         return page_add_packed(columns, "reverse", values + count, count, 4, err);
     }
     for (size_t i = 0; i < count; i++)
-        values[i] = of_pair(name, values[i], values[count + i]);
+        values[i] = of_pair(name, chosen->pairs.part.edges[i], values[i], values[count + i]);
     return page_add_packed(columns, name, values, count, 4, err);
 }
 

@@ -142,10 +142,11 @@ static grn_status open_parts(network *net, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_INPUT, "a later release of grapnel wrote this (format %d)",
                         version);
     const char *name = holds(net, "network") ? "network" : "mim";
-    if (!holds(net, name))
+    if (!holds(net, name) && !holds(net, "edges/score"))
         return GRN_FAIL(err, GRN_ERR_INPUT,
-                        "holds no network; give a result of infer, sample or mim");
-    net->is_matrix = net->is_own = true;
+                        "holds no network; give a result of infer, sample, compare or mim");
+    net->is_matrix = holds(net, name);
+    net->is_own = true;
     net->directed = directed;
     net->has_signs = holds(net, "sign");
     net->was_cut = has_setting(net, "top") || has_setting(net, "min_score");
@@ -153,13 +154,16 @@ static grn_status open_parts(network *net, grn_error *err)
                         !has_setting(net, "time");
     GRN_OR_RETURN(h5_read_names(net->file, "genes", &net->genes, err));
     GRN_OR_RETURN(find_rows(net, err));
+    if (!net->is_matrix)
+        return GRN_OK;
     GRN_OR_RETURN(open_matrix(net, name, &net->scores, err));
     return net->has_signs ? open_matrix(net, "sign", &net->signs, err) : GRN_OK;
 }
 
 grn_status open_stored_network(network *net, grn_error *err)
 {
-    return naming_the_file(net, open_parts(net, err), err);
+    GRN_OR_RETURN(naming_the_file(net, open_parts(net, err), err));
+    return net->is_matrix ? GRN_OK : read_stored_list(net, err);
 }
 
 grn_status bound_stored_network(network *net, const char *name, float least, float most,

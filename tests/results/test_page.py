@@ -286,8 +286,29 @@ def test_activity_by_group(page):
     assert pairs(page) and all(regulator in pair for pair in pairs(page))
 
 
+@pytest.mark.parametrize("by, output", [("condition", "changed.h5"), ("batch", "changed.tsv")])
+def test_a_comparison(page, by, output):
+    grapnel("simulate", "--genes", 30, "--samples", 240, "--conditions", 2, "--batches", 3, "-o", ".")
+    for path in {output, "changed.tsv"}:
+        grapnel("compare", "expression.tsv", "--metadata", "samples.tsv", "--by", by, "--rewired", "rewired.tsv", "-o", path)
+    edges, rewired = (list(csv.DictReader(open(path), delimiter="\t")) for path in ("changed.tsv", "rewired.tsv"))
+    significant = [edge for edge in edges if float(edge["q_value"]) <= 0.05]
+    page.open(report(output))
+    assert pairs(page) == [{edge["source"], edge["target"]} for edge in significant[:20]]
+    assert [row["Gene"] for row in page.rows("hubs")] == [row["regulator"] for row in rewired[:10]]
+    assert bool(significant) == (by == "condition")
+    if significant:
+        first = sum(abs(float(edge["strength_control"])) > abs(float(edge["strength_treated"])) for edge in significant)
+        assert f"{first} stronger in control" in page.texts("#status")[0] and len(page.boxes("#view .edge path")) == first
+    page.paste("[name='only.q_value']", "")
+    for row, edge in zip(page.rows("edges"), edges[:20], strict=True):
+        assert row["In"] == edge.get("group", "control")
+        assert float(row[f"r in {row['In']}"]) == pytest.approx(float(edge[f"strength_{row['In']}"]), rel=1e-3)
+
+
 def test_known_and_new_edges(page):
-    write_rows("net.tsv", [("source", "target", "score", "known", "effect"), "AB912", "BC803", "CD714"])
+    write_rows("net.tsv", [("source", "target", "score", "directed", "known", "effect"),
+                           "AB9112", "BC8103", "CB1110", "CD7104", "DC6110"])
     page.open(report("net.tsv"))
     assert [(row["Known"], row["Effect"]) for row in page.rows("edges")] == [("yes", "2"), ("no", "3"), ("yes", "4")]
     assert len(page.boxes("#view .edge path")) == 2 and "2 known, 1 new" in page.texts("#status")[0]

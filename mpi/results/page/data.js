@@ -52,7 +52,7 @@
 
 const ACTIVATES = 1, REPRESSES = 2, ORIENTED = 4, SOURCE_REGULATES = 8, TARGET_REGULATES = 16;
 /** Columns that hold amounts, even if all of them happen to be 0 or 1. */
-const AMOUNTS = ["forward", "reverse", "mc_error", "q_value", "support"];
+const AMOUNTS = ["forward", "reverse", "mc_error", "q_value", "support", "change", "effect", "lower", "upper"];
 
 /** @type {Report} */
 const report = JSON.parse(byId("data").textContent ?? "");
@@ -95,7 +95,8 @@ class Network {
         this.score = unpackFloats(result.edges.score);
         this.columns = Object.entries(result.columns).map(([name, packed]) => {
             const values = unpackFloats(packed);
-            const isFlag = !AMOUNTS.includes(name) && values.every((value) => !value || value === 1);
+            const isFlag = !AMOUNTS.includes(name) && !name.startsWith("strength_") &&
+                           values.every((value) => !value || value === 1);
             return {name, values, isFlag};
         });
         this.isProbability = result.posterior || result.record?.command === "sample";

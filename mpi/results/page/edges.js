@@ -9,12 +9,14 @@ const COLUMN_WORDS = new Map([
     ["settled", ["Settled", "Whether the sampler ran for long enough to pin down both directions"]],
     ["q_value", ["q-value", "The false discovery rate at which this edge is kept"]],
     ["support", ["Support", "The share of the resampled networks that hold this edge"]],
+    ["change", ["Change", "One group's correlation, less the mean of the others'"]],
     ["effect", ["Effect", "Of the gene on its partner"]],
     ["known", ["Known", "Whether the edge was given as known, or is new"]],
 ]);
 
 /** @param {string} name */
-const headingOf = (name) => COLUMN_WORDS.get(name)?.[0] ?? name;
+const headingOf = (name) =>
+    COLUMN_WORDS.get(name)?.[0] ?? (name.startsWith(STRENGTH) ? `r in ${groupOf({name})}` : name);
 /** @param {Network} net @param {number} edge */
 const linkOf = (net, edge) => (net.isOriented(edge) ? "→" : "–");
 
@@ -42,7 +44,8 @@ function edgeColumns(net) {
         geneColumn("Partner", (edge) => net.target[edge]),
         {...numberColumn(net.scoreName, (edge) => net.score[edge]),
          hint: net.result.posterior ? "The probability of an edge in either direction" : ""},
-        ...valueColumns(net),
+        ...valueColumns(net).flatMap((column) =>
+            (column.heading === "Change" ? [column, ...changedGroupColumn(net)] : [column])),
         ...(net.hasSigns ? [words("Sign", (edge) => SIGN_WORDS[net.sign(edge) + 1])] : []),
     ];
 }
@@ -72,14 +75,15 @@ function saveEdges(net, edges) {
 }
 
 /** @param {Network} net @param {Choice} choice @param {Found | null} found @param {number} drawn */
-function choiceInWords(net, {edges, below, beyond}, found, drawn) {
+function choiceInWords(net, {edges, below, barred, beyond}, found, drawn) {
     const {cut, ranked, perGene} = net.result, marked = markedColumn(net);
     const ofMarked = edges.reduce((sum, edge) => sum + (marked?.values[edge] || 0), 0);
     return [
         plural(edges.length, "edge") + (found ? ` of ${plural(found.genes.size, "matching gene")}` : "") +
             (beyond ? `, the best of ${counted(edges.length + beyond)}` : "") +
             (below ? `, and ${counted(below)} more below the threshold.` : "."),
-        marked ? `${counted(ofMarked)} ${marked.yes}, ${counted(edges.length - ofMarked)} ${marked.no}.` : "",
+        barred ? `The filters hide ${counted(barred)} more.` : "",
+        marked && edges.length ? `${counted(ofMarked)} ${marked.yes}, ${counted(edges.length - ofMarked)} ${marked.no}.` : "",
         drawn < edges.length ? `The best ${drawn} are drawn.` : "",
         cut ? `This page holds only the best ${plural(ranked, "edge")}` +
               (perGene ? `, and for a search each gene's best ${perGene}` : "") +

@@ -5,6 +5,7 @@
  * @property {number[]} edges best first
  * @property {number} least the threshold
  * @property {number} below edges that only the threshold keeps out
+ * @property {number} barred those that a bound on a column keeps out
  * @property {number} beyond those that only "best N" keeps out
  */
 
@@ -20,10 +21,14 @@ const thresholdKey = (net) => `least.${net.index}`;
 const reaches = (value, least) =>
     value >= least || (value >= least - Math.abs(least) / 1000 && Number(rounded(value)) >= least);
 
+/** A comparison lists every pair unless told, but only the significant ones differ.
+ *  @param {Network} net @param {string} key */
+const boundOf = (net, key) => view.get(key) ?? (key === "only.q_value" && isComparison(net) ? USUAL_FDR : "");
+
 /** @param {Network} net @returns {((edge: number) => boolean)[]} */
 function columnTests(net) {
     return net.columns.flatMap(({name, values, isFlag}) => {
-        const wanted = parseFloat(view.get(`only.${name}`) ?? ""), way = BOUNDS.get(name) ? -1 : 1;
+        const wanted = parseFloat(boundOf(net, `only.${name}`)), way = BOUNDS.get(name) ? -1 : 1;
         if (Number.isNaN(wanted)) return [];
         return (edge) => (isFlag ? values[edge] === wanted : reaches(way * values[edge], way * wanted));
     });
@@ -42,7 +47,8 @@ function thresholdOf(net, matching, genes) {
     if (typed !== null) return typed === "" || Number.isNaN(Number(typed)) ? -Infinity : Number(typed);
     const isLikely = net.isProbability && reaches(net.score[0], 0.5);
     const usual = isLikely ? 0.5 : scoreAt(net, Math.ceil(1.5 * net.result.genes));
-    if (bestCount() < Infinity || !reaches(net.score[matching[0]], usual)) return -Infinity;
+    if (bestCount() < Infinity || isComparison(net) || !reaches(net.score[matching[0]], usual))
+        return -Infinity;
     const unseen = new Set(genes);
     for (let i = 0; i < matching.length && unseen.size; i++) {
         const isFirst = [net.source, net.target].filter((ends) => unseen.delete(ends[matching[i]])).length;
@@ -61,15 +67,17 @@ function bestCount() {
 function chooseEdges(net, genes) {
     const tests = columnTests(net), matching = [], isWanted = new Uint8Array(report.names.length);
     for (const gene of genes ?? []) isWanted[gene] = 1;
-    for (let edge = 0, end = genes ? net.count : net.result.ranked; edge < end; edge++)
-        if ((!genes || isWanted[net.source[edge]] || isWanted[net.target[edge]]) &&
-            (!tests.length || tests.every((passes) => passes(edge))))
-            matching.push(edge);
+    let barred = 0;
+    for (let edge = 0, end = genes ? net.count : net.result.ranked; edge < end; edge++) {
+        if (genes && !isWanted[net.source[edge]] && !isWanted[net.target[edge]]) continue;
+        if (!tests.length || tests.every((passes) => passes(edge))) matching.push(edge);
+        else barred++;
+    }
     const least = thresholdOf(net, matching, genes);
     let passing = 0;
     while (passing < matching.length && reaches(net.score[matching[passing]], least)) passing++;
     const edges = matching.slice(0, Math.min(passing, bestCount()));
-    return {edges, least, below: matching.length - passing, beyond: passing - edges.length};
+    return {edges, least, barred, below: matching.length - passing, beyond: passing - edges.length};
 }
 
 /** Makes the arrow keys move a number by a step that suits it, within its range.
@@ -105,7 +113,7 @@ function columnControl({name, isFlag}) {
     }
     input.name = `only.${name}`;
     input.addEventListener(isFlag ? "change" : "input",
-                           () => view.choose({[input.name]: input.value || null}, input.name));
+                           () => view.choose({[input.name]: input.value}, input.name));
     const bound = isFlag ? "" : BOUNDS.get(name) ? " at most" : " at least";
     return element("label", `${headingOf(name)}${bound} `, input);
 }
@@ -128,7 +136,7 @@ function fillControls(net, least) {
     fillField(field("threshold"), view.get(thresholdKey(net)) ?? (Number.isFinite(least) ? String(least) : ""));
     for (const input of byId("column-controls").querySelectorAll("input, select")) {
         const control = /** @type {HTMLInputElement} */ (input);
-        fillField(control, view.get(control.name) ?? "");
+        fillField(control, boundOf(net, control.name));
     }
     if (view.lastControl === "slider") return;
     const failing = net.score.findIndex((score) => !reaches(score, least));

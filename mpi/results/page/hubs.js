@@ -3,25 +3,27 @@
 /** @typedef {{gene: number, partners: number, total: number}} Hub
  *  @typedef {{gene: number, targets: number[], positive: number, negative: number}} Regulon */
 
-/** @param {Network} net @param {number[]} edges @returns {Hub[]} */
+/** In a comparison, genes go by how much their edges change.
+ *  @param {Network} net @param {number[]} edges @returns {Hub[]} */
 function hubsOf(net, edges) {
     const partners = new Uint32Array(report.names.length), total = new Float64Array(partners.length);
+    const change = isComparison(net) && net.column("change"), amounts = change ? change.map(Math.abs) : net.score;
     for (const ends of [net.source, net.target])
         for (const edge of edges) {
             partners[ends[edge]]++;
-            total[ends[edge]] += net.score[edge];
+            total[ends[edge]] += amounts[edge];
         }
     const hubs = [];
     for (let gene = 0; gene < partners.length; gene++)
         if (partners[gene]) hubs.push({gene, partners: partners[gene], total: total[gene]});
-    return hubs.sort((a, b) => b.partners - a.partners || b.total - a.total);
+    return hubs.sort((a, b) => (change ? 0 : b.partners - a.partners) || b.total - a.total);
 }
 
 /** @param {Network} net @returns {Column<Hub>[]} */
 const hubColumns = (net) => [
     geneColumn("Gene", (hub) => hub.gene),
     numberColumn("Partners", (hub) => hub.partners, counted),
-    numberColumn(`Total ${net.scoreName.toLowerCase()}`, (hub) => hub.total),
+    numberColumn(`Total ${isComparison(net) ? "change" : net.scoreName.toLowerCase()}`, (hub) => hub.total),
 ];
 
 /** A target is at the head of an arrow. Two listed regulators whose edge has none count each other.

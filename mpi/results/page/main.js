@@ -22,7 +22,8 @@ function showNetwork(net) {
     byId("status").textContent =
         choiceInWords(net, choice, found, picture.show(net, choice.edges, found?.genes));
     edgeTable.show([...edgeColumns(net), ...peerScoreColumns(net)], choice.edges);
-    const regulons = regulonsOf(net, overview.edges);
+    const regulons = isComparison(net) ? [] : regulonsOf(net, overview.edges);
+    byId("hub-heading").textContent = isComparison(net) ? "Most rewired genes" : "Hub genes";
     byId("regulon-part").hidden = !regulons.length;
     byId("overview").textContent = `Among ${plural(overview.edges.length, "edge")}, whatever the search.`;
     hubTable.show(hubColumns(net), hubsOf(net, overview.edges));

@@ -36,6 +36,7 @@ function legiblePart(net, edges, width) {
 /** The first column of yes and no, such as `known`, is marked in the picture.
  *  @param {Network} net */
 function markedColumn(net) {
+    if (isComparison(net)) return strongerSide(net);
     const column = net.columns.find(({name, isFlag}) => isFlag && name !== "settled");
     if (column?.name === "known") return {...column, yes: "known", no: "new"};
     return column && {...column, yes: `marked “${column.name}”`, no: "not"};
@@ -81,7 +82,8 @@ function drawGene(box, regulates, isFound) {
 function legendOf(net, edges) {
     const marked = markedColumn(net), settled = net.column("settled");
     return [
-        `Thicker edges ${net.isProbability ? "are more probable" : "score higher"}.`,
+        isComparison(net) ? "Thicker edges differ more surely between the groups."
+                          : `Thicker edges ${net.isProbability ? "are more probable" : "score higher"}.`,
         edges.some((edge) => net.sign(edge)) ? "Solid blue is positive, dashed orange negative." : "",
         net.result.directed || edges.some((edge) => net.isOriented(edge))
             ? "Arrows are drawn only where the direction is clear." : "",
