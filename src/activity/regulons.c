@@ -112,6 +112,31 @@ static grn_status try_column(matching *work, size_t index, grn_error *err)
     return status;
 }
 
+/* Where nearly all names match as they stand, one that matches only in another letter case may well
+ * be another gene. decoupler too would pass it over. */
+static void drop_strays(matching *work)
+{
+    const grn_names *genes = &work->data->genes;
+    size_t n_strays = 0;
+    uint32_t example = 0;
+    for (uint32_t i = 0; i < work->names.count; i++)
+        if (work->gene_of[i] != GRN_NOT_FOUND &&
+            strcmp(grn_names_at(&work->names, i), grn_names_at(genes, work->gene_of[i])) != 0)
+            example = n_strays++ ? example : i;
+    if (n_strays == 0 || 100 * n_strays > work->n_found)
+        return;
+    grn_note(&work->run->notes,
+             "%s: left out the few targets that the data spells otherwise (%zu), such as %.60s for "
+             "%.60s",
+             work->name, n_strays, grn_names_at(&work->names, example),
+             grn_names_at(genes, work->gene_of[example]));
+    for (size_t i = 0; i < work->names.count; i++)
+        work->gene_of[i] = work->is_target[i]
+                               ? grn_names_find(genes, grn_names_at(&work->names, i), SIZE_MAX)
+                               : GRN_NOT_FOUND;
+    work->n_found -= n_strays;
+}
+
 static grn_status match_targets(matching *work, grn_error *err)
 {
     const grn_expression *data = work->data;
@@ -128,6 +153,7 @@ static grn_status match_targets(matching *work, grn_error *err)
     if (work->n_targets == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "no edge is left");
     GRN_OR_RETURN(try_names(work, &data->genes, &unused, err));
+    drop_strays(work);
     for (size_t i = 0; i < data->gene_table.headings.count; i++)
         if (data->gene_table.columns[i].level_of && 2 * work->n_found < work->n_targets)
             GRN_OR_RETURN(try_column(work, i, err));

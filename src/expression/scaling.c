@@ -111,6 +111,27 @@ static void add_up_libraries(const grn_expression *data, double *sizes, double *
             sizes[sample] /= fmax(1e-9, 1 - unseen[sample] / all_means);
 }
 
+/* Most of a cell's counts are 1 to 4, so their logarithms are taken once. */
+enum { TABLED_COUNTS = 4 };
+
+static void scale_and_log(const grn_expression *data, const double *factors, double *tabled)
+{
+    for (size_t sample = 0; sample < data->n_samples; sample++)
+        for (size_t i = 0; i < TABLED_COUNTS; i++)
+            tabled[sample * TABLED_COUNTS + i] = log1p((double)(i + 1) * factors[sample]);
+    for (size_t gene = 0; gene < data->n_genes; gene++) {
+        grn_gene_cells cells = grn_expression_cells(data, gene);
+        for (size_t i = 0; i < cells.count; i++) {
+            size_t sample = grn_cell_sample(cells, i);
+            double value = cells.values[i];
+            bool is_tabled = value >= 1 && value <= TABLED_COUNTS && value == (int)value;
+            ((double *)cells.values)[i] = is_tabled
+                                              ? tabled[sample * TABLED_COUNTS + (size_t)value - 1]
+                                              : log1p(value * factors[sample]);
+        }
+    }
+}
+
 grn_status grn_scale_libraries(const grn_expression *data, const grn_notes *notes, grn_error *err)
 {
     grn_status status;
@@ -119,6 +140,7 @@ grn_status grn_scale_libraries(const grn_expression *data, const grn_notes *note
     references genes;
     grn_keyed *sorted = GRN_NEW(&pool, grn_keyed, 2 * size_max(data->n_genes, m));
     double *sizes = GRN_NEW(&pool, double, m), *spare = GRN_NEW(&pool, double, m);
+    double *tabled = GRN_NEW(&pool, double, TABLED_COUNTS *m);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     add_up_libraries(data, sizes, spare);
     choose_references(data, sizes, sorted, &genes);
@@ -133,11 +155,7 @@ grn_status grn_scale_libraries(const grn_expression *data, const grn_notes *note
             GRN_FAIL(err, GRN_ERR_INPUT, "the values are all 0, or too large for counts"));
     for (size_t sample = 0; sample < m; sample++)
         sizes[sample] = isnan(sizes[sample]) ? 1 : median / sizes[sample];
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        for (size_t i = 0; i < cells.count; i++)
-            ((double *)cells.values)[i] = log1p(cells.values[i] * sizes[grn_cell_sample(cells, i)]);
-    }
+    scale_and_log(data, sizes, tabled);
 cleanup:
     grn_pool_free(&pool);
     return status;

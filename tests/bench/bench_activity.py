@@ -22,7 +22,8 @@ PEER = """import resource, sys, anndata, decoupler, numpy, pandas
 data, net = anndata.read_h5ad(sys.argv[1]), pandas.read_csv(sys.argv[2])
 getattr(decoupler.mt, sys.argv[3])(data, net, bsize=5000)
 data.obsm["score_" + sys.argv[3]].sort_index(axis=1).to_numpy(numpy.float32).T.tofile(sys.argv[4])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1.024e-3)"""
+used = resource.getrusage(resource.RUSAGE_SELF)
+print(used.ru_maxrss * 1.024e-3, used.ru_utime + used.ru_stime)"""
 
 
 def write_names(file, axis, prefix, count):
@@ -76,11 +77,12 @@ def main():
         if not asked.peer:
             continue
         start = time.perf_counter()
-        megabytes = float(subprocess.check_output([asked.peer, "-c", PEER, data, network, statistic, theirs]))
+        printed = subprocess.check_output([asked.peer, "-c", PEER, data, network, statistic, theirs])
+        megabytes, cpu = map(float, printed.split())
         seconds = time.perf_counter() - start
         with h5py.File(ours) as result:
             gap = abs(result["activity"][:].ravel() - np.fromfile(theirs, np.float32)).max()
-        print(f"  decoupler: {seconds:.1f} s ({seconds / run.seconds:.1f}x), {megabytes:.0f} MB "
+        print(f"  decoupler: {seconds:.1f} s ({seconds / run.seconds:.1f}x), {cpu:.1f} s of CPU ({cpu / run.cpu:.1f}x), {megabytes:.0f} MB "
               f"({megabytes / run.megabytes:.1f}x); they differ by up to {gap:.1e}")
         missed |= seconds < 20 * run.seconds or megabytes < 4 * run.megabytes
     sys.exit(int(missed))

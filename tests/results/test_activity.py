@@ -107,6 +107,27 @@ def test_a_network_finds_the_column_that_names_its_genes():
     assert activity("--exclude", "ENSG00000000002") == pytest.approx(by_definition("ulm", values[kept], weights[kept]), abs=1e-5)
 
 
+def test_counts_are_scaled_to_the_median_library_and_logged():
+    _, weights = make(11)
+    rng = np.random.default_rng(11)
+    counts = rng.poisson(rng.lognormal(-1, 1, (400, 1)) * rng.lognormal(0, 0.5, 41))
+    write_expression("data.tsv", counts)
+    grapnel("activity", "data.tsv", "--network", "net.tsv", "-o", "out.tsv")
+    logs = np.log1p(counts * np.median(counts.sum(axis=0)) / counts.sum(axis=0))
+    found = dict(zip(*read_matrix("out.tsv")))
+    assert np.array([found[name] for name in REGULATORS]) == pytest.approx(
+        by_definition("ulm", logs, np.pad(weights, ((0, 400 - N_GENES), (0, 0)))), abs=1e-5)
+
+
+@pytest.mark.parametrize("n_respelt", [1, 200])
+def test_letter_case_is_passed_over_only_as_a_habit_of_the_data(n_respelt):
+    write_expression("data.tsv", np.random.default_rng(1).normal(size=(300, 6)))
+    write_rows("net.tsv", [("TF", f"{'Gg'[g < n_respelt]}{g}") for g in range(200)])
+    grapnel("activity", "data.tsv", *NETWORK, "-o", "out.h5")
+    with h5py.File("out.h5") as result:
+        assert result["n_targets"][0] == (199 if n_respelt == 1 else 200)
+
+
 def test_refusals():
     make(5)
     refused = lambda *options, **how: refusal("activity", "data.tsv", *options, "-o", "out.tsv", **how)
