@@ -8,6 +8,7 @@
 
 #include "core/sort.h"
 #include "expression/builder.h"
+#include "expression/covariates.h"
 #include "input/file.h"
 #include "input/input.h"
 #include "input/lists.h"
@@ -132,44 +133,14 @@ cleanup:
     return status;
 }
 
-/* One that is the same throughout every level could not be told from the levels. */
-static grn_status check_covariate(const grn_expression *data, const grn_factor *by,
-                                  const char *heading, grn_pool *pool, grn_error *err)
-{
-    grn_status status;
-    grn_factor own;
-    uint32_t *seen = GRN_NEW(pool, uint32_t, by->levels.count);
-    GRN_OR_CLEANUP(grn_sample_factor(data, heading, &own, err));
-    GRN_OR_CLEANUP(grn_pool_status(pool, err));
-    bool varies = own.levels.count == 1;
-    for (size_t i = 0; i < data->n_samples && !varies; i++) {
-        uint32_t *last = &seen[by->level_of[i]];
-        varies = *last && *last != own.level_of[i] + 1;
-        *last = own.level_of[i] + 1;
-    }
-    if (!varies)
-        status =
-            GRN_FAIL(err, GRN_ERR_INPUT,
-                     "the covariate '%.60s' is confounded with it: it does not vary within any "
-                     "level, so leave it out of --covariates",
-                     heading);
-cleanup:
-    grn_factor_free(&own);
-    return status;
-}
-
 static grn_status divide(job *run, levels *all, grn_error *err)
 {
     grn_status status;
     grn_factor factor;
-    grn_names covariates = {0};
     grn_expression *data = &all->whole.data;
     GRN_OR_CLEANUP(grn_sample_factor(data, run->options.by, &factor, err));
     if (run->options.covariates)
-        GRN_OR_CLEANUP(grn_names_split(&covariates, run->options.covariates, err));
-    for (size_t i = 0; i < covariates.count; i++)
-        GRN_OR_CLEANUP(
-            check_covariate(data, &factor, grn_names_at(&covariates, i), &all->pool, err));
+        GRN_OR_CLEANUP(grn_covariates_check_by(data, run->options.covariates, &factor, err));
     uint32_t *place = GRN_NEW(&all->pool, uint32_t, factor.levels.count);
     all->part_of = GRN_NEW(&all->pool, uint32_t, data->n_samples);
     GRN_OR_CLEANUP(grn_pool_status(&all->pool, err));
@@ -182,7 +153,6 @@ static grn_status divide(job *run, levels *all, grn_error *err)
 cleanup:
     if (status != GRN_OK)
         grn_error_prefix(err, "%s: --by", run->options.operands[0]);
-    grn_names_free(&covariates);
     grn_factor_free(&factor);
     return status;
 }

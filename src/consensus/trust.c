@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "consensus/ballot.h"
+#include "expression/design.h"
 
 /* Chosen on the data that docs/which-method.md names. */
 static const double half_trusted_share = 0.035;
@@ -66,6 +67,10 @@ static double unexplained_share(const ballot *box, size_t target, residuals *lef
     }
     left->target_variance = 1;
     double before = excess(left, count, 1 / freedom, &best), after = 0;
+    /* Most genes of shallow counts show no more than chance, which is no evidence for the model. */
+    if (grn_is_from_counts(box->settings->list.data) &&
+        before < 2 * sqrt(2 * (double)count) / freedom)
+        return 1;
     for (int found = 1; found <= 2; found++) {
         regress_out(left, count, best, box->rows + best * box->stride);
         after = excess(left, count, 1 / (freedom - found), &best);
