@@ -14,7 +14,7 @@
 #include "kernels/correlation.h"
 #include "mi/profile.h"
 
-enum { CHUNK = 512, STRIDE = CHUNK + 16, SLOTS = GRN_TILE_COLUMNS + 5 };
+enum { CHUNK = 512, CHUNKS_A_SUM = 8, STRIDE = CHUNK + 16, SLOTS = GRN_TILE_COLUMNS + 5 };
 enum { TILE_CELLS = GRN_TILE_ROWS * GRN_TILE_COLUMNS };
 
 /* The value that goes into r, and the squared residual. */
@@ -35,7 +35,7 @@ typedef struct {
     float *squares, *variances; /* Like task->out. */
     float *dense[2];            /* Both terms: [rows, then columns][STRIDE] */
     entry *by_sample;           /* [CHUNK][SLOTS] */
-    terms *sums;                /* Like task->out. */
+    terms *sums;                /* [GRN_TILE_ROWS][SLOTS]; zeros between tiles. */
 } workspace;
 
 static grn_status use_design(grn_mim *mim, workspace *work, grn_error *err)
@@ -67,7 +67,7 @@ static grn_status start(grn_mim *mim, grn_error *err)
     for (int term = 0; term < 2; term++)
         work->dense[term] = MIM_NEW(mim, float, (GRN_TILE_ROWS + GRN_TILE_COLUMNS) * STRIDE);
     work->by_sample = MIM_NEW(mim, entry, CHUNK * SLOTS);
-    work->sums = MIM_NEW(mim, terms, TILE_CELLS);
+    work->sums = MIM_NEW(mim, terms, GRN_TILE_ROWS * SLOTS);
     /* The coefficients stand in for the zeros only if no cell is missing. */
     for (size_t gene = 0; gene < mim->n_genes; gene++)
         if (mim->genes[gene].n_missing)
@@ -230,9 +230,7 @@ static void add_sparsely(const grn_mim *mim, const tile_task *task, cursor *curs
                 (entry){{0, 0}, GRN_TILE_COLUMNS};
     for (size_t r = 0; r < task->n_rows; r++) {
         size_t count = next_entries(mim, &task->rows[r], &cursors[r], first, length, entries);
-        if (count == 0)
-            continue;
-        terms sums[GRN_TILE_COLUMNS + 1] = {{0}};
+        terms *sums = work->sums + r * SLOTS;
         for (const entry *cell = entries; cell < entries + count; cell++) {
             const entry *other = work->by_sample + cell->place * SLOTS;
             const terms own = cell->terms;
@@ -240,9 +238,25 @@ static void add_sparsely(const grn_mim *mim, const tile_task *task, cursor *curs
                 for (size_t i = 0; i < STEP; i++)
                     sums[other[i].place] += own * other[i].terms;
         }
-        float *totals = (float *)(work->sums + r * GRN_TILE_COLUMNS);
-        for (size_t i = 0; i < 2 * GRN_TILE_COLUMNS; i++)
-            totals[i] += ((const float *)sums)[i];
+    }
+}
+
+/* Moves the sums into the totals, before they grow so large that single precision loses terms. */
+static void bank_sums(const workspace *work, const tile_task *task, bool is_first)
+{
+    for (size_t r = 0; r < task->n_rows; r++) {
+        const float *sums = (const float *)(work->sums + r * SLOTS);
+        float *values = task->out + r * GRN_TILE_COLUMNS;
+        float *squares = work->squares + r * GRN_TILE_COLUMNS;
+        if (is_first) {
+            memset(values, 0, GRN_TILE_COLUMNS * sizeof *values);
+            memset(squares, 0, GRN_TILE_COLUMNS * sizeof *squares);
+        }
+        for (size_t c = 0; c < GRN_TILE_COLUMNS; c++) {
+            values[c] += sums[2 * c];
+            squares[c] += sums[2 * c + 1];
+        }
+        memset(work->sums + r * SLOTS, 0, SLOTS * sizeof(terms));
     }
 }
 
@@ -265,14 +279,11 @@ static void add_up(const grn_mim *mim, const tile_task *task)
                          listed_share(task->columns, task->n_columns, m) <
                      most_listed[mim->settings.isa];
     cursor cursors[GRN_TILE_ROWS + GRN_TILE_COLUMNS] = {{0}};
-    size_t n_cells = is_sparse ? task->n_rows * GRN_TILE_COLUMNS : 0;
-    memset(work->sums, 0, n_cells * sizeof *work->sums);
-    for (size_t first = 0; first < m; first += step)
+    for (size_t first = 0, done = 1; first < m; first += step, done++) {
         (is_sparse ? add_sparsely : add_densely)(mim, task, cursors, first,
                                                  size_min(step, m - first));
-    for (size_t i = 0; i < n_cells; i++) {
-        task->out[i] = work->sums[i][0];
-        work->squares[i] = work->sums[i][1];
+        if (is_sparse && (done % CHUNKS_A_SUM == 0 || first + step >= m))
+            bank_sums(work, task, done <= CHUNKS_A_SUM);
     }
 }
 
