@@ -10,6 +10,9 @@ if [[ ${1:-} == --tests ]]; then
     packages+=(libcmocka-dev python3-pytest python3-numpy libopenblas0-serial python3-scipy python3-h5py
         python3-jsonschema clang-format clang-tidy shellcheck chromium chromium-driver
         python3-selenium firefox-esr node-typescript)
+    # For the bindings. Their tests of Bioconductor and Seurat objects run where those are installed.
+    packages+=(python3-pip python3-wheel python3-anndata python3-networkx mypy flake8 snakemake
+        r-base-core r-cran-matrix r-cran-lintr)
     [[ $(uname -m) != x86_64 ]] || packages+=(g++-aarch64-linux-gnu qemu-user)
 fi
 

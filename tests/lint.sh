@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 if (($#)); then
     files=("$@")
 else
-    mapfile -t files < <(find .ci include src mpi tests jobs -type f -not -path '*/node_modules/*')
+    mapfile -t files < <(find .ci bindings include src mpi tests jobs -type f -not -path '*/node_modules/*')
 fi
 
 # check PATTERN COMMAND...: runs the command on the files that match.
@@ -18,8 +18,13 @@ check() {
 }
 
 check '\.(c|h|cpp)$' clang-format --dry-run -Werror
-check '\.(sh|bash|sbatch)$|^\.ci/run$' shellcheck -x
-check '\.(c|cpp)$' -n 4 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "${BUILD:-build}" \
+check '\.(sh|bash|sbatch)$|^\.ci/run$|/configure$' shellcheck -x
+check '^(src|mpi|tests)/.*\.(c|cpp)$' -n 4 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "${BUILD:-build}" \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
     --extra-arg=-fno-caret-diagnostics
 check '/tsconfig\.json$' -n 1 tsc -p
+check '^bindings/r/.*\.c$' -I {} clang-tidy --quiet {} -- -Iinclude -isystem "$(R RHOME)/include" -isystem /usr/share/R/include
+check '^bindings/python/.*\.py$' flake8 --max-line-length 120
+check '^bindings/python/pyproject\.toml$' -I {} mypy --config-file {} bindings/python/grapnel
+check '^bindings/r/DESCRIPTION$' Rscript -e \
+    'found <- lintr::lint_package(dirname(commandArgs(TRUE))); print(found); quit(status = length(found) > 0)'

@@ -74,7 +74,7 @@ void grn_settings_free(grn_settings *settings);
 
 typedef struct {
     const char *name;
-    const char *kind;   /* flag, count, number, size, choice or text. */
+    const char *kind;   /* flag, count, number, size, choice or text; or input, for grn_run. */
     const char *preset; /* The default, or NULL. A choice's is its first word. */
     const char *words;  /* What it takes in place of a number, or its choices: "a|b|c". Or NULL. */
     const char *help;

@@ -5,20 +5,7 @@
 #include "core/format.h"
 #include "expression/match.h"
 #include "input/file.h"
-
-grn_status tell_unknown_genes(job *run, const char *path, const grn_names *unknown, bool any_known,
-                              grn_error *err)
-{
-    if (unknown->count == 0)
-        return GRN_OK;
-    grn_name_examples examples = grn_names_examples(unknown, NULL, unknown->count);
-    if (!any_known)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: none of its genes (%s) is in the data", path,
-                        examples.text);
-    grn_warn(&run->notes, "%s: passed over %s of its genes, which are not in the data: %s", path,
-             grn_describe_count(unknown->count).text, examples.text);
-    return GRN_OK;
-}
+#include "links/named.h"
 
 typedef struct {
     grn_records records;
@@ -86,7 +73,8 @@ static grn_status read_file(job *run, const grn_expression *data, reader *from, 
         GRN_OR_CLEANUP(take_intervention(from, err));
         GRN_OR_CLEANUP(grn_records_next(&from->records, err));
     }
-    GRN_OR_CLEANUP(tell_unknown_genes(run, path, &from->unknown, from->n_forced > 0, err));
+    GRN_OR_CLEANUP(
+        grn_tell_unknown_genes(&run->notes, path, &from->unknown, from->n_forced > 0, err));
     grn_note(&run->notes, "%s: %s values were forced", path,
              grn_describe_count(from->n_forced).text);
 cleanup:

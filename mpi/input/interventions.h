@@ -7,8 +7,4 @@
 /* Collective. Reads --interventions, if it was given, into problem->is_forced, which `in` holds. */
 grn_status interventions_read(job *run, input *in, grn_problem *problem, grn_error *err);
 
-/* Warns of a file's genes that are not in the data, or fails if none is. */
-grn_status tell_unknown_genes(job *run, const char *path, const grn_names *unknown, bool any_known,
-                              grn_error *err);
-
 #endif

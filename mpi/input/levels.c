@@ -14,9 +14,10 @@
 #include "input/lists.h"
 #include "input/read.h"
 #include "job/resources.h"
+#include "prepare/prepare.h"
 #include "text/vocabulary.h"
 
-enum { FEWEST_SAMPLES = 5, LONGEST_STEM = 100, MOST_LEVELS = 10000 };
+enum { LONGEST_STEM = 100, MOST_LEVELS = 10000 };
 
 typedef struct {
     /* These are on every rank, for the levels that are large enough, from the largest down. */

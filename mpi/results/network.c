@@ -22,21 +22,6 @@ static grn_status list_matrix(network *net, grn_error *err)
                           : GRN_OK;
 }
 
-/* Where some scores are negative, all that have no other sign take their own. */
-static void take_signs_from_scores(network *net)
-{
-    bool any_negative = false;
-    for (size_t i = 0; i < net->links.count; i++)
-        any_negative |= net->links.items[i].score < 0;
-    for (size_t i = 0; i < net->links.count && any_negative; i++) {
-        grn_link *link = &net->links.items[i];
-        if (link->sign == 0)
-            link->sign = link->score < 0 ? -1 : 1;
-        link->score = fabs(link->score);
-    }
-    net->has_signs |= any_negative;
-}
-
 static grn_status settle_weights(network *net, grn_error *err)
 {
     GRN_OR_RETURN(list_matrix(net, err));
@@ -50,7 +35,7 @@ static grn_status settle_weights(network *net, grn_error *err)
     }
     net->is_matrix = false;
     net->has_loops = true;
-    take_signs_from_scores(net);
+    net->has_signs |= grn_take_signs(&net->links);
     for (grn_link *link = net->links.items; link < net->links.items + net->links.count; link++) {
         if (isinf(link->score))
             return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the weight from %.60s to %.60s is infinite",
@@ -175,50 +160,16 @@ void network_view_free(network_view *view)
     grn_graph_free(&view->graph);
 }
 
-/* Whether every edge is listed in both directions. */
-static grn_status is_reciprocal(const network *net, bool *reciprocal, grn_error *err)
-{
-    grn_status status;
-    grn_links edges = {0};
-    grn_graph ordered = {0}, unordered = {0};
-    for (const grn_link *link = net->links.items; link < net->links.items + net->links.count;
-         link++)
-        if (link->score != 0)
-            GRN_OR_CLEANUP(grn_links_add(&edges, *link, err));
-    GRN_OR_CLEANUP(grn_graph_init(&ordered, &edges, net->genes.count, GRN_ORDERED, err));
-    GRN_OR_CLEANUP(grn_graph_init(&unordered, &edges, net->genes.count, GRN_UNORDERED, err));
-    *reciprocal = ordered.count == 2 * unordered.count;
-cleanup:
-    grn_graph_free(&ordered);
-    grn_graph_free(&unordered);
-    grn_links_free(&edges);
-    return status;
-}
-
 grn_status truth_read(const char *path, const network_reading *reading, truth *known,
                       grn_error *err)
 {
     network *net = &known->net;
-    const grn_notes *notes = reading->notes;
     GRN_OR_RETURN(network_open_as(path, reading, net, err));
     GRN_OR_RETURN(list_matrix(net, err));
-    take_signs_from_scores(net);
-    size_t n_zeros = 0, n_weights = 0;
-    for (grn_link *link = net->links.items; link < net->links.items + net->links.count; link++) {
-        n_zeros += link->score == 0;
-        n_weights += link->score != 0 && link->score != 1;
-        link->score = link->score != 0;
-    }
-    if (n_zeros == net->links.count)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: holds no true edge", path);
-    known->labelled = n_zeros > 0 && n_weights == 0;
-    if (known->labelled)
-        grn_note(notes, "%s labels pairs as true or false, so only those are judged", path);
-    else if (n_zeros > 0)
-        grn_note(notes, "%s has weights, not labels: a pair is false if it is 0 or unlisted", path);
-    bool reciprocal;
-    GRN_OR_RETURN(is_reciprocal(net, &reciprocal, err));
-    net->directed = !reciprocal && (net->directed || !net->is_matrix);
+    known->settled = (grn_truth){.net = network_named(net)};
+    GRN_OR_RETURN(grn_truth_settle(&known->settled, reading->notes, err));
+    net->directed = known->settled.net.directed;
+    net->has_signs |= known->settled.has_signs;
     return GRN_OK;
 }
 

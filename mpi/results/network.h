@@ -9,6 +9,7 @@
 #include "input/h5.h"
 #include "job/job.h"
 #include "links/direction.h"
+#include "links/named.h"
 
 typedef enum {
     AS_PREDICTION, /* Edges have scores. */
@@ -69,6 +70,12 @@ grn_status network_open_as(const char *path, const network_reading *reading, net
 network_reading network_reading_of(const job *run, network_role role);
 void network_close(network *net);
 
+static inline grn_named network_named(const network *net)
+{
+    return (grn_named){net->path,     net->genes,        net->is_matrix,
+                       net->directed, net->is_regulator, net->links};
+}
+
 /* An index into net->columns, or GRN_NOT_FOUND. */
 static inline size_t network_column(const network *net, const char *heading)
 {
@@ -94,8 +101,8 @@ void network_view_free(network_view *view);
 
 /* A true network, whole and in memory. Start from {0}. */
 typedef struct {
-    network net; /* Its links score 1, or 0 for a pair that is known to be no edge. */
-    bool labelled;
+    network net;       /* Its links score 1, or 0 for a pair that is known to be no edge. */
+    grn_truth settled; /* The same, as the library takes it. */
 } truth;
 
 /* Release with network_close(&known->net), even after a failure. */

@@ -2,77 +2,9 @@
 
 #include <stdlib.h>
 
-#include "expression/match.h"
-#include "input/interventions.h"
 #include "results/network.h"
 
-/* One file of edges on its way into the rules. */
-typedef struct {
-    rule_list *rules;
-    const grn_matcher *genes;
-    grn_rule_kind kind;
-    const network *net;
-    size_t *gene; /* By the file's own gene numbers. */
-    size_t n_favoured;
-} rule_source;
-
-static grn_status add_rule(rule_source *source, grn_link link, grn_error *err)
-{
-    size_t parent = source->gene[link.source], child = source->gene[link.target];
-    if (parent == GRN_NOT_FOUND || child == GRN_NOT_FOUND) {
-        const char *from = grn_names_at(&source->net->genes, link.source);
-        const char *to = grn_names_at(&source->net->genes, link.target);
-        return source->kind != GRN_RULE_REQUIRE
-                   ? GRN_OK
-                   : GRN_FAIL(err, GRN_ERR_INPUT,
-                              "%s: the edge %s -> %s is required, but %s is not in the data",
-                              source->net->path, from, to, parent == GRN_NOT_FOUND ? from : to);
-    }
-    rule_list *rules = source->rules;
-    source->n_favoured += link.score > 1;
-    GRN_OR_RETURN(
-        grn_reserve(&rules->items, &rules->capacity, rules->count + 1, sizeof(grn_rule), err));
-    rules->items[rules->count++] =
-        (grn_rule){(uint32_t)parent, (uint32_t)child, source->kind, link.score};
-    return GRN_OK;
-}
-
-static grn_status add_rules(void *state, const grn_link *links, size_t count, grn_error *err)
-{
-    rule_source *source = state;
-    for (const grn_link *link = links; link < links + count; link++) {
-        if (link->score == 0 && (source->kind != GRN_RULE_WEIGH || source->net->is_matrix))
-            continue; /* Listed as no edge. */
-        GRN_OR_RETURN(add_rule(source, *link, err));
-        if (link->two_sided)
-            GRN_OR_RETURN(add_rule(
-                source,
-                (grn_link){.source = link->target, .target = link->source, .score = link->score},
-                err));
-    }
-    return GRN_OK;
-}
-
-static grn_status match_genes(job *run, rule_source *source, grn_pool *pool, grn_error *err)
-{
-    grn_status status;
-    grn_names unknown = {0};
-    const grn_names *genes = &source->net->genes;
-    source->gene = GRN_NEW(pool, size_t, genes->count);
-    GRN_OR_CLEANUP(grn_pool_status(pool, err));
-    for (size_t i = 0; i < genes->count; i++)
-        if ((source->gene[i] = grn_matcher_find(source->genes, grn_names_at(genes, i))) ==
-            GRN_NOT_FOUND)
-            GRN_OR_CLEANUP(grn_names_add(&unknown, grn_names_at(genes, i), SIZE_MAX, err));
-    if (source->kind != GRN_RULE_REQUIRE)
-        GRN_OR_CLEANUP(tell_unknown_genes(run, source->net->path, &unknown,
-                                          unknown.count < genes->count, err));
-cleanup:
-    grn_names_free(&unknown);
-    return status;
-}
-
-static grn_status read_file(job *run, const grn_matcher *genes, const char *path,
+static grn_status read_file(job *run, const grn_expression *data, const char *path,
                             grn_rule_kind kind, rule_list *rules, grn_error *err)
 {
     if (!path)
@@ -80,22 +12,13 @@ static grn_status read_file(job *run, const grn_matcher *genes, const char *path
     grn_status status;
     network net = {0};
     network_view view = {0};
-    grn_link_source links;
-    rule_source source = {.rules = rules, .genes = genes, .kind = kind, .net = &net};
+    grn_link_source cells = {0};
     GRN_OR_CLEANUP(network_open(path, kind == GRN_RULE_WEIGH ? AS_PREDICTION : AS_TRUTH,
                                 &run->notes, &net, err));
-    GRN_OR_CLEANUP(match_genes(run, &source, &net.pool, err));
-    if (net.is_matrix) {
-        GRN_OR_CLEANUP(network_view_init(&view, &net, GRN_ORDERED, false, &links, err));
-        GRN_OR_CLEANUP(links.scan(links.state, (grn_visitor){add_rules, &source}, err));
-    } else {
-        GRN_OR_CLEANUP(add_rules(&source, net.links.items, net.links.count, err));
-    }
-    if (kind == GRN_RULE_WEIGH && source.n_favoured == 0)
-        grn_warn(&run->notes,
-                 "%s: no weight is above 1, so no edge is favoured; a weight multiplies the prior, "
-                 "and unlisted edges have 1",
-                 path);
+    if (net.is_matrix)
+        GRN_OR_CLEANUP(network_view_init(&view, &net, GRN_ORDERED, false, &cells, err));
+    grn_named named = network_named(&net);
+    status = rules_add(&run->notes, data, &named, cells, kind, rules, err);
 cleanup:
     network_view_free(&view);
     network_close(&net);
@@ -104,16 +27,10 @@ cleanup:
 
 static grn_status read_files(job *run, const grn_expression *data, rule_list *rules, grn_error *err)
 {
-    grn_status status;
-    grn_matcher genes = {0};
     const options *given = &run->options;
-    GRN_OR_CLEANUP(grn_matcher_init(&genes, &data->genes, &data->genes_read, err));
-    GRN_OR_CLEANUP(read_file(run, &genes, given->require, GRN_RULE_REQUIRE, rules, err));
-    GRN_OR_CLEANUP(read_file(run, &genes, given->forbid, GRN_RULE_FORBID, rules, err));
-    GRN_OR_CLEANUP(read_file(run, &genes, given->edge_prior, GRN_RULE_WEIGH, rules, err));
-cleanup:
-    grn_matcher_free(&genes);
-    return status;
+    GRN_OR_RETURN(read_file(run, data, given->require, GRN_RULE_REQUIRE, rules, err));
+    GRN_OR_RETURN(read_file(run, data, given->forbid, GRN_RULE_FORBID, rules, err));
+    return read_file(run, data, given->edge_prior, GRN_RULE_WEIGH, rules, err);
 }
 
 grn_status rules_read(job *run, rule_list *rules, grn_problem *problem, grn_error *err)

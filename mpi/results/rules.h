@@ -3,12 +3,7 @@
 #define RESULTS_RULES_H
 
 #include "job/job.h"
-
-/* Start from {0}. */
-typedef struct {
-    grn_rule *items;
-    size_t count, capacity;
-} rule_list;
+#include "sample/rules.h"
 
 /* Collective. Reads --require, --forbid and --edge-prior into a list that the problem borrows. */
 grn_status rules_read(job *run, rule_list *rules, grn_problem *problem, grn_error *err);

@@ -10,7 +10,7 @@
 #include "output/table.h"
 #include "results/network.h"
 #include "run/memory.h"
-#include "simulate/simulate.h"
+#include "simulate/asked.h"
 
 enum {
     EXPRESSION,
@@ -23,7 +23,7 @@ enum {
     N_FILES,
     OWNED = N_FILES
 };
-enum { TOPOLOGY_CIRCUIT = 1, VALUE_WIDTH = 16 };
+enum { VALUE_WIDTH = 16 };
 
 typedef struct {
     grn_names genes, samples;
@@ -62,37 +62,6 @@ static grn_status share_network(job *run, data_set *set, grn_error *err)
         run, grn_reserve(&links->items, &links->capacity, links->count, sizeof(grn_link), err));
     team_broadcast(&run->team, links->items, links->count * sizeof(grn_link), 0);
     return GRN_OK;
-}
-
-static grn_status make_network(job *run, data_set *set, grn_error *err)
-{
-    const options *values = &run->options;
-    if (values->sim_network)
-        return share_network(run, set, err);
-    if (values->sim_topology == TOPOLOGY_CIRCUIT)
-        return grn_model_circuit(&set->genes, &set->links, err);
-    grn_scale_free shape = {.n_genes = (size_t)values->sim_genes,
-                            .regulator_share = values->sim_regulator_share,
-                            .mean_parents = values->sim_parents,
-                            .seed = (uint64_t)values->seed};
-    return grn_grow_scale_free(&shape, &set->genes, &set->links, err);
-}
-
-static grn_experiment experiment_of(const options *values, size_t n_genes)
-{
-    return (grn_experiment){.model = (grn_model)values->sim_model,
-                            .n_samples = (size_t)values->sim_samples,
-                            .n_knockouts = (size_t)values->sim_knockouts,
-                            .n_levels = (size_t)values->sim_levels,
-                            .depth = values->given.sim_depth ? values->sim_depth : (double)n_genes,
-                            .n_batches = (size_t)values->sim_batches,
-                            .batch_effect = values->sim_batch_effect,
-                            .has_conditions = values->given.sim_conditions,
-                            .rewired_share = values->sim_rewired,
-                            .noise = values->sim_noise,
-                            .measurement_noise = values->sim_measurement_noise,
-                            .missing_rate = values->sim_missing,
-                            .seed = (uint64_t)values->seed};
 }
 
 /* Every rank holds the levels of all regulators. */
@@ -264,15 +233,10 @@ static grn_status write_lists(data_set *set, grn_error *err)
 
 static grn_status prepare(const options *values, data_set *set, grn_error *err)
 {
-    grn_experiment settings = experiment_of(values, set->genes.count);
-    GRN_OR_RETURN(grn_simulation_init(&set->sim, &settings, &set->genes, &set->links, err));
-    for (size_t s = 0; s < settings.n_samples; s++) {
-        char name[24];
-        snprintf(name, sizeof name, "S%zu", s + 1);
-        GRN_OR_RETURN(grn_names_add(&set->samples, name, sizeof name, err));
-    }
+    GRN_OR_RETURN(
+        simulation_start(values, &set->genes, &set->links, &set->sim, &set->samples, err));
     set->fields = table_fields_make(&set->pool, &set->genes, '\t');
-    set->values = GRN_NEW(&set->pool, double, settings.n_samples);
+    set->values = GRN_NEW(&set->pool, double, set->samples.count);
     return grn_pool_status(&set->pool, err);
 }
 
@@ -296,13 +260,12 @@ static grn_status write_data_set(job *run, const char *folder, data_set *set, gr
 
 grn_status simulate_into(job *run, const char *folder, grn_error *err)
 {
-    if (run->options.sim_knockouts > run->options.sim_samples)
-        return GRN_FAIL(err, GRN_ERR_USAGE, "--knockouts cannot be more than --samples");
-    if (run->options.sim_batches > run->options.sim_samples / 2)
-        return GRN_FAIL(err, GRN_ERR_USAGE, "--batches cannot be more than half of --samples");
+    GRN_OR_RETURN(simulation_check(&run->options, err));
     grn_status status;
     data_set set = {0};
-    JOB_OR_CLEANUP(run, make_network(run, &set, err));
+    JOB_OR_CLEANUP(run, run->options.sim_network
+                            ? share_network(run, &set, err)
+                            : simulation_grow(&run->options, &set.genes, &set.links, err));
     JOB_OR_CLEANUP(run, check_size(run, &set, err));
     if (!run->options.dry_run)
         status = write_data_set(run, folder, &set, err);

@@ -47,11 +47,6 @@ static grn_status list_links(const grn_regulons *network, grn_names *names, grn_
     return links->count ? GRN_OK : GRN_FAIL(err, GRN_ERR_INPUT, "no edge is left");
 }
 
-static grn_status scan_graph(const void *graph, grn_visitor visitor, grn_error *err)
-{
-    return grn_graph_scan(graph, visitor, err);
-}
-
 static grn_status cut_network(matching *work, const grn_regulons *network, grn_error *err)
 {
     grn_status status;
@@ -64,8 +59,7 @@ static grn_status cut_network(matching *work, const grn_regulons *network, grn_e
         select_regulons(work->run, work->name, &selection);
     GRN_OR_CLEANUP(list_links(network, &work->names, &links, err));
     GRN_OR_CLEANUP(grn_graph_init(&graph, &links, work->names.count, GRN_WITH_LOOPS, err));
-    status = grn_select((grn_link_source){scan_graph, &graph}, &selection, &part, &work->edges,
-                        &was_cut, err);
+    status = grn_select(grn_graph_source(&graph), &selection, &part, &work->edges, &was_cut, err);
 cleanup:
     grn_graph_free(&graph);
     grn_links_free(&links);

@@ -128,3 +128,13 @@ grn_status grn_graph_scan(const grn_graph *graph, grn_visitor visitor, grn_error
                                         grn_graph_degree(graph, gene), err));
     return GRN_OK;
 }
+
+static grn_status scan_graph(const void *graph, grn_visitor visitor, grn_error *err)
+{
+    return grn_graph_scan(graph, visitor, err);
+}
+
+grn_link_source grn_graph_source(const grn_graph *graph)
+{
+    return (grn_link_source){scan_graph, graph};
+}

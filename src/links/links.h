@@ -66,4 +66,7 @@ typedef struct {
     const void *state;
 } grn_link_source;
 
+/* It borrows the graph. */
+grn_link_source grn_graph_source(const grn_graph *graph);
+
 #endif

@@ -10,8 +10,6 @@
 #include "expression/filter.h"
 #include "run/job.h"
 
-enum { FEWEST_GENES = 2, FEWEST_SAMPLES = 5 };
-
 static grn_status refuse_infinity(const grn_expression *data, grn_error *err)
 {
     for (size_t gene = 0; gene < data->n_genes; gene++) {

@@ -5,6 +5,9 @@
 #include "expression/transform.h"
 #include "grapnel/prepare.h"
 
+/* What a network needs. */
+enum { FEWEST_GENES = 2, FEWEST_SAMPLES = 5 };
+
 typedef struct grn_appraisal {
     grn_survey survey;
     grn_scale scale;

@@ -55,6 +55,7 @@ typedef struct {
     size_t value_at, given_at;
     char letter;
     bool unrecorded;          /* It does not affect the result. */
+    bool for_files;           /* It says how to read one, so it is no setting of the library. */
     const char *placeholder;  /* FILE, N... */
     const char *preset;       /* The default, as a user would type it; else 0, false or NULL. */
     const char *choices;      /* "a|b|c"; the first is the default. */

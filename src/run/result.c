@@ -31,16 +31,26 @@ void *result_add(grn_result *result, const char *name, grn_type type, size_t n_d
     return data;
 }
 
+void result_add_copy(grn_result *result, const char *name, grn_type type, size_t count,
+                     const void *items)
+{
+    void *copy = result_add_column(result, name, type, count);
+    if (copy && count > 0)
+        memcpy(copy, items, count * type_bytes(type));
+}
+
 void result_add_names(grn_result *result, const char *name, const grn_names *names,
                       const uint32_t *places, size_t count)
 {
     const char **texts = result_add_column(result, name, GRN_TEXT, count);
     char *copy = GRN_NEW(&result->pool, char, names->text_size);
-    if (!texts || !copy || count == 0)
+    if (!texts || !copy || names->count == 0)
         return;
     memcpy(copy, names->text, names->text_size);
-    for (size_t i = 0; i < count; i++)
-        texts[i] = copy + names->offsets[places[i]];
+    for (size_t i = 0; i < count; i++) {
+        size_t place = places ? places[i] : i;
+        texts[i] = place < names->count ? copy + names->offsets[place] : NULL;
+    }
 }
 
 void result_release(grn_result *result)

@@ -5,7 +5,7 @@
 #include "core/pool.h"
 #include "run/job.h"
 
-enum { MOST_MATRICES = 4, MOST_ARRAYS = 96 };
+enum { MOST_MATRICES = 4, MOST_ARRAYS = 1024 };
 
 /* Matrices of one shape that are made together, a strip of rows at a time, since they may be too
  * large to hold. Any rank may ask for any rows. */
@@ -49,7 +49,9 @@ static inline void *result_add_column(grn_result *made, const char *name, grn_ty
     return result_add(made, name, type, 1, &count);
 }
 
-/* Adds these of the names, as text. */
+void result_add_copy(grn_result *result, const char *name, grn_type type, size_t count,
+                     const void *items);
+/* Adds these of the names as text, or the first for NULL. A place past the last gives NULL. */
 void result_add_names(grn_result *result, const char *name, const grn_names *names,
                       const uint32_t *places, size_t count);
 /* Collective. Releases the state, and with it the rows. */

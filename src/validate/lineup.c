@@ -1,28 +1,27 @@
-#include "results/lineup.h"
+#include "validate/lineup.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/format.h"
 #include "expression/match.h"
-#include "input/input.h"
 #include "text/vocabulary.h"
-#include "validate/validate.h"
 
 enum { ANY_ROLE = GRN_AS_SOURCE | GRN_AS_TARGET };
 
 typedef struct {
     job *run;
-    const truth *known;
-    const network *nets;
+    const grn_truth *known;
+    const grn_named *nets;
     size_t count;
-    lineup *all;
+    grn_lineup *all;
     bool *in_truth, *in_network; /* The latter is for one network at a time. */
     uint32_t *listed;
 } lining;
 
 /* Finds a network's genes among those known so far, and adds the rest. Only the truth may spell
  * one gene in two ways. */
-static grn_status join(lining *work, const network *net, uint32_t *place, grn_error *err)
+static grn_status join(lining *work, const grn_named *net, uint32_t *place, grn_error *err)
 {
     grn_status status;
     grn_matcher matcher = {0};
@@ -61,7 +60,7 @@ cleanup:
 }
 
 /* A list's genes are spelt anew on each line, so twins there may be slips. */
-static grn_status warn_of_twins(const lining *work, const network *net, grn_error *err)
+static grn_status warn_of_twins(const lining *work, const grn_named *net, grn_error *err)
 {
     grn_status status = GRN_OK;
     grn_names folded = {0};
@@ -83,7 +82,7 @@ static grn_status warn_of_twins(const lining *work, const network *net, grn_erro
 
 static void mark_genes(const lining *work, size_t index, bool *marks)
 {
-    const network *net = index < work->count ? &work->nets[index] : &work->known->net;
+    const grn_named *net = index < work->count ? &work->nets[index] : &work->known->net;
     memset(marks, false, work->all->genes.count);
     for (size_t gene = 0; gene < net->genes.count; gene++)
         marks[work->all->place[index][gene]] = true;
@@ -99,10 +98,10 @@ static size_t list_only_in(const lining *work, const bool *one, const bool *othe
     return count;
 }
 
-static grn_status compare_genes(const lining *work, const network *net, grn_error *err)
+static grn_status compare_genes(const lining *work, const grn_named *net, grn_error *err)
 {
     const grn_notes *notes = &work->run->notes;
-    const network *true_net = &work->known->net;
+    const grn_named *true_net = &work->known->net;
     const grn_names *genes = &work->all->genes;
     size_t n_extra = list_only_in(work, work->in_network, work->in_truth);
     if (n_extra == net->genes.count)
@@ -129,7 +128,7 @@ static grn_status compare_genes(const lining *work, const network *net, grn_erro
 
 /* A matrix names every gene that it knows of, so a gene that it lacks cannot be judged. A list
  * names only those that have an edge. */
-static void narrow_roles(const lining *work, size_t index, const network *net, const bool *has,
+static void narrow_roles(const lining *work, size_t index, const grn_named *net, const bool *has,
                          bool by_regulators)
 {
     uint8_t *roles = work->all->roles;
@@ -148,7 +147,7 @@ static void narrow_roles(const lining *work, size_t index, const network *net, c
  * so that a miss is never excused. */
 static void settle_unnamed(const lining *work, bool *may_regulate)
 {
-    const lineup *all = work->all;
+    const grn_lineup *all = work->all;
     const grn_links *true_links = &work->known->net.links;
     bool has_list = false;
     memset(may_regulate, false, all->genes.count);
@@ -166,7 +165,7 @@ static void settle_unnamed(const lining *work, bool *may_regulate)
 
 static grn_status assign_roles(lining *work, grn_error *err)
 {
-    lineup *all = work->all;
+    grn_lineup *all = work->all;
     size_t n = all->genes.count;
     bool is_told = work->run->options.regulators;
     all->roles = GRN_NEW(&all->pool, uint8_t, n);
@@ -184,7 +183,7 @@ static grn_status assign_roles(lining *work, grn_error *err)
         narrow_roles(work, i, &work->nets[i], work->in_network, !is_told);
     }
     if (is_told)
-        GRN_OR_RETURN(input_regulators(work->run, &all->genes, regulates, err));
+        GRN_OR_RETURN(all->mark_regulators(all->state, &all->genes, regulates, err));
     else
         settle_unnamed(work, regulates);
     for (size_t gene = 0; gene < n; gene++)
@@ -192,24 +191,99 @@ static grn_status assign_roles(lining *work, grn_error *err)
     return GRN_OK;
 }
 
-grn_status lineup_make(job *run, const truth *known, const network *nets, size_t count, lineup *all,
-                       grn_error *err)
+static bool counts_direction(const grn_lineup *all)
 {
-    lining work = {.run = run, .known = known, .nets = nets, .count = count, .all = all};
+    const options *values = &all->run->options;
+    if (values->directed || values->undirected || !all->known->net.directed)
+        return values->directed;
+    size_t n_directed = 0, undirected = 0;
+    for (size_t i = all->count; i-- > 0;) {
+        n_directed += all->nets[i].directed;
+        undirected = all->nets[i].directed ? undirected : i;
+    }
+    if (n_directed > 0 && n_directed < all->count)
+        grn_note(&all->run->notes,
+                 "%s has no direction, so it counts in no network; --directed changes that",
+                 all->nets[undirected].path);
+    return n_directed == all->count;
+}
+
+grn_status grn_lineup_make(grn_lineup *all, grn_error *err)
+{
+    size_t count = all->count;
+    lining work = {
+        .run = all->run, .known = all->known, .nets = all->nets, .count = count, .all = all};
     all->place = GRN_NEW(&all->pool, uint32_t *, count + 1);
     GRN_OR_RETURN(grn_pool_status(&all->pool, err));
     for (size_t i = 0; i <= count; i++) {
-        const network *net = i < count ? &nets[i] : &known->net;
+        const grn_named *net = i < count ? &all->nets[i] : &all->known->net;
         all->place[i] = GRN_NEW(&all->pool, uint32_t, net->genes.count);
         GRN_OR_RETURN(grn_pool_status(&all->pool, err));
         if (i < count)
             GRN_OR_RETURN(warn_of_twins(&work, net, err));
         GRN_OR_RETURN(join(&work, net, all->place[i], err));
     }
-    return assign_roles(&work, err);
+    GRN_OR_RETURN(assign_roles(&work, err));
+    all->directed = counts_direction(all);
+    return GRN_OK;
 }
 
-void lineup_free(lineup *all)
+/* A scan numbers genes as its network does, so the others are numbered after those. */
+static grn_status renumber(const grn_lineup *all, size_t index, grn_pool *pool, uint8_t **roles,
+                           grn_links *edges, grn_error *err)
+{
+    uint32_t n_own = (uint32_t)all->nets[index].genes.count, next = n_own;
+    uint32_t *number = GRN_NEW(pool, uint32_t, all->genes.count);
+    *roles = GRN_NEW(pool, uint8_t, all->genes.count);
+    GRN_OR_RETURN(grn_pool_status(pool, err));
+    memset(number, 0xFF, all->genes.count * sizeof *number);
+    for (uint32_t gene = 0; gene < n_own; gene++)
+        number[all->place[index][gene]] = gene;
+    for (size_t gene = 0; gene < all->genes.count; gene++) {
+        number[gene] = number[gene] == UINT32_MAX ? next++ : number[gene];
+        (*roles)[number[gene]] = all->roles[gene];
+    }
+    const grn_links *listed = &all->known->net.links;
+    for (size_t i = 0; i < listed->count; i++) {
+        grn_link link = listed->items[i];
+        link.source = number[all->place[all->count][link.source]];
+        link.target = number[all->place[all->count][link.target]];
+        GRN_OR_RETURN(grn_links_add(edges, link, err));
+    }
+    return GRN_OK;
+}
+
+grn_status grn_lineup_judge(const grn_lineup *all, size_t index, grn_link_source edges,
+                            grn_validation *result, grn_error *err)
+{
+    grn_status status;
+    const options *values = &all->run->options;
+    const grn_named *net = &all->nets[index];
+    grn_pool pool = {0};
+    grn_links truth = {0};
+    uint8_t *roles;
+    GRN_OR_CLEANUP(renumber(all, index, &pool, &roles, &truth, err));
+    grn_comparison comparison = {
+        .n_genes = all->genes.count,
+        .roles = roles,
+        .truth = &truth,
+        .labelled = all->known->labelled,
+        .directed = all->directed,
+        .network = edges,
+        .rest_score = net->is_matrix ? 0 : -INFINITY,
+        .beta = values->beta,
+        .n_thresholds = values->steps == OPTION_KEYWORD ? GRN_EVERY_SCORE : (size_t)values->steps};
+    status = grn_validate(&comparison, result, err);
+cleanup:
+    if (status != GRN_OK)
+        grn_error_prefix(err, "%s%s", net->path,
+                         all->count > 1 ? ", on the pairs that the networks share" : "");
+    grn_links_free(&truth);
+    grn_pool_free(&pool);
+    return status;
+}
+
+void grn_lineup_free(grn_lineup *all)
 {
     grn_names_free(&all->genes);
     grn_pool_free(&all->pool);

@@ -2,29 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/pool.h"
-#include "grapnel/job.h"
-#include "run/options.h"
+#include "front/request.h"
 
 typedef struct {
     options values; /* First, so that it stands for the whole. */
     grn_pool texts;
 } owned_settings;
-
-/* 0 if the library has no such job. */
-static command_id command_named(const char *name)
-{
-    static const struct {
-        const char *name;
-        command_id id;
-    } jobs[] = {{"prepare", PREPARE}, {"mim", MIM},     {"infer", INFER},
-                {"sample", SAMPLE},   {"query", QUERY}, {"activity", ACTIVITY},
-                {"compare", COMPARE}};
-    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
-        if (strcmp(jobs[i].name, name) == 0)
-            return jobs[i].id;
-    return 0;
-}
 
 /* What the program reads from a file, a caller puts in the problem; and of the options that leave
  * the result alone, only those about the machine are not about files. */
@@ -33,18 +16,20 @@ static bool is_offered(const option *row)
     bool is_for_machine = row->value_at == offsetof(options, kernel) ||
                           row->value_at == offsetof(options, threads) ||
                           row->value_at == offsetof(options, memory);
-    return row->kind != OPTION_INPUT && (!row->unrecorded || is_for_machine);
+    return row->kind != OPTION_INPUT && !row->for_files && (!row->unrecorded || is_for_machine);
 }
 
 bool grn_setting_at(const char *command, size_t index, grn_setting *setting)
 {
     command_id id = command_named(command);
     for (const option *row = option_table; row < option_table + option_count; row++) {
-        if (!(row->commands & id) || !is_offered(row) || index-- > 0)
+        if (!(row->commands & id) || !(is_offered(row) || command_takes_input(command, row)) ||
+            index-- > 0)
             continue;
         static const char *const kinds[] = {
             [OPTION_FLAG] = "flag",  [OPTION_COUNT] = "count",   [OPTION_REAL] = "number",
-            [OPTION_BYTES] = "size", [OPTION_CHOICE] = "choice", [OPTION_TEXT] = "text"};
+            [OPTION_BYTES] = "size", [OPTION_CHOICE] = "choice", [OPTION_TEXT] = "text",
+            [OPTION_INPUT] = "input"};
         *setting = (grn_setting){row->name, kinds[row->kind], row->preset,
                                  row->choices ? row->choices : row->keyword, row->help};
         return true;
