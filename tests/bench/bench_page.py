@@ -1,4 +1,5 @@
-"""Times each action on a report in Chromium, from the event until the page has been painted.
+"""Times each action on a report in Chromium, from the event until the page has been painted,
+and counts the CPU time of the page's thread, which other load sways less.
 usage, from tests/: python3 -m bench.bench_page [PAGE.html]     (default: as full a page as can be)"""
 import os
 import statistics
@@ -49,26 +50,34 @@ def fullest_page(genes=10000):
     return "report.html"
 
 
+def cpu_ms(browser):
+    metrics = browser.send("Performance.getMetrics", {})["metrics"]
+    return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+
 def main():
     given = [os.path.abspath(path) for path in sys.argv[1:]]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         page, browser = given[0] if given else fullest_page(), Browser()
-        times = {name: [] for name in ["open", *ACTIONS]}
+        times = {name: [] for name in ACTIONS}
         try:
             for _ in range(3):
                 browser.driver.get("about:blank")
                 browser.open(page)
-                times["open"].append(browser.run("return performance.timing.loadEventEnd - performance.timeOrigin"))
+                browser.send("Performance.disable", {})
+                browser.send("Performance.enable", {"timeDomain": "threadTicks"})
                 for name, action in ACTIONS.items():
-                    times[name].append(browser.driver.execute_async_script(TIMED.replace("ACTION", action)))
+                    before = cpu_ms(browser)
+                    taken = browser.driver.execute_async_script(TIMED.replace("ACTION", action))
+                    times[name].append((taken, cpu_ms(browser) - before))
                     browser.driver.execute_async_script("setTimeout(arguments[0], 400)")
             print(f"{os.path.getsize(page) / 1e6:.1f} MB, {browser.run('return networkAt(0).count'):,} edges")
         finally:
             browser.driver.quit()
     for name, taken in times.items():
-        median = statistics.median(taken)
-        print(f"{name:32}{median:6.0f} ms{'  over the target' * (median > TARGET_MS and name != 'open')}")
+        wall, cpu = map(statistics.median, zip(*taken))
+        print(f"{name:32}{wall:6.0f} ms{cpu:6.0f} ms of CPU{'  over the target' * (wall > TARGET_MS)}")
 
 
 if __name__ == "__main__":

@@ -7,11 +7,11 @@
  *  @param {Network} net @param {number[]} edges @returns {Hub[]} */
 function hubsOf(net, edges) {
     const partners = new Uint32Array(report.names.length), total = new Float64Array(partners.length);
-    const change = isComparison(net) && net.column("change"), amounts = change ? change.map(Math.abs) : net.score;
+    const change = isComparison(net) && net.column("change");
     for (const ends of [net.source, net.target])
         for (const edge of edges) {
             partners[ends[edge]]++;
-            total[ends[edge]] += amounts[edge];
+            total[ends[edge]] += change ? Math.abs(change[edge]) : net.score[edge];
         }
     const hubs = [];
     for (let gene = 0; gene < partners.length; gene++)

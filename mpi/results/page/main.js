@@ -7,28 +7,41 @@ const picture = new Picture(), activitySection = new ActivitySection();
 /** @type {Table<Regulon>} */ const regulonTable = new Table("regulons", 10);
 /** @type {Table<number>} */ const peerTable = new Table("peer-table", 12);
 /** @type {Network | undefined} */ let lastShown;
+/** @type {{subject: string, count: number, hubs: Hub[], regulons: Regulon[]} | undefined} */ let overview;
 
 function shownNetwork() {
     const index = Number(view.get("result") ?? NaN);
     return networkAt(report.results[index] ? index : ranking[0]);
 }
 
+/** What follows the threshold and the filters, but not the search.
+ *  @param {Network} net */
+function showOverview(net) {
+    const subject = JSON.stringify(
+        [net.index, [...view.choices].filter(([key]) => /^(least\.|only\.|top$)/.test(key))]);
+    if (subject !== overview?.subject) {
+        const {edges} = chooseEdges(net, undefined);
+        overview = {subject, count: edges.length, hubs: hubsOf(net, edges),
+                    regulons: isComparison(net) ? [] : regulonsOf(net, edges)};
+    }
+    const {count, hubs, regulons} = overview;
+    byId("hub-heading").textContent = isComparison(net) ? "Most rewired genes" : "Hub genes";
+    byId("regulon-part").hidden = !regulons.length;
+    byId("overview").textContent = `Among ${plural(count, "edge")}, whatever the search.`;
+    hubTable.show(hubColumns(net), hubs);
+    regulonTable.show(regulonColumns(net), regulons);
+    showPeers(net, peerTable, count);
+}
+
 /** @param {Network} net */
 function showNetwork(net) {
     const found = findGenes(net, view.get("genes") ?? ""), choice = chooseEdges(net, found?.genes);
-    const overview = found ? chooseEdges(net, undefined) : choice;
     fillControls(net, choice.least);
     byId("not-found").textContent = found ? searchInWords(net, found) : "";
     byId("status").textContent =
         choiceInWords(net, choice, found, picture.show(net, choice.edges, found?.genes));
     edgeTable.show([...edgeColumns(net), ...peerScoreColumns(net)], choice.edges);
-    const regulons = isComparison(net) ? [] : regulonsOf(net, overview.edges);
-    byId("hub-heading").textContent = isComparison(net) ? "Most rewired genes" : "Hub genes";
-    byId("regulon-part").hidden = !regulons.length;
-    byId("overview").textContent = `Among ${plural(overview.edges.length, "edge")}, whatever the search.`;
-    hubTable.show(hubColumns(net), hubsOf(net, overview.edges));
-    regulonTable.show(regulonColumns(net), regulons);
-    showPeers(net, peerTable, overview.edges.length);
+    showOverview(net);
 }
 
 function showView() {
