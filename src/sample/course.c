@@ -15,6 +15,7 @@ enum {
     BURN_IN_STAGES = 4,     /* Each is twice as long as the last; the ladder adapts between them. */
     FIRST_STAGE_MOVES = 32, /* For each variable, like the next. */
     FIRST_BATCH_MOVES = 16,
+    BATCHES_BETWEEN_CHECKS = 4,
     FIRST_FOCUS_BATCH = 4
 };
 
@@ -117,9 +118,8 @@ static void review_fixed_run(ensemble *chains, course_outcome *outcome)
 static void review_open_run(ensemble *chains, course_outcome *outcome)
 {
     course_position *at = &outcome->at;
-    size_t between_checks = chains->settings->is_from_0_1 ? 4 : 2;
     at->has_filled |= at->n_legs == GRN_MAX_BATCHES;
-    if (!at->is_over && !(at->has_filled && at->n_legs % between_checks == 0))
+    if (!at->is_over && !(at->has_filled && at->n_legs % BATCHES_BETWEEN_CHECKS == 0))
         return;
     at->passes = judge(chains, outcome) ? at->passes + 1 : 0;
     outcome->converged = at->passes >= 2 || (at->is_over && at->passes == 1 && at->has_filled);

@@ -1,5 +1,7 @@
 #include "sample/guide.h"
 
+#include "sample/score_table.h"
+
 enum { PILOT_ROUNDS = 3, PILOT_ITERATIONS = 60, FILLINGS = 4, ITERATIONS_APART = 10 };
 
 /* Runs from the first filling, and leaves the last ones that it meets, the very last first. Every
@@ -51,20 +53,16 @@ cleanup:
     return status;
 }
 
-grn_status guide_build(job *run, const grn_space *space, const sample_settings *settings,
-                       score_table *scores, grn_error *err)
+grn_status guide_fill(job *run, bayes_model *model, const grn_space *space,
+                      const sample_settings *settings, grn_error *err)
 {
-    grn_status status;
-    grn_pool pool = {0};
-    grn_bayes_data fillings[FILLINGS];
-    for (size_t i = 0; i < FILLINGS; i++)
-        fillings[i] = grn_bayes_data_copy(settings->plan.data, &pool);
-    JOB_OR_CLEANUP(run, grn_pool_status(&pool, err));
+    grn_bayes_data *fillings = GRN_NEW(&model->pool, grn_bayes_data, FILLINGS);
+    for (size_t i = 0; i < FILLINGS && fillings; i++)
+        fillings[i] = grn_bayes_data_copy(&model->data, &model->pool);
+    JOB_OR_RETURN(run, grn_pool_status(&model->pool, err));
     for (size_t round = 0; round < PILOT_ROUNDS; round++)
-        GRN_OR_CLEANUP(improve_fillings(run, space, settings, round, fillings, err));
-    GRN_OR_CLEANUP(
-        score_table_build(run, space, fillings, FILLINGS, &settings->screen, scores, err));
-cleanup:
-    grn_pool_free(&pool);
-    return status;
+        GRN_OR_RETURN(improve_fillings(run, space, settings, round, fillings, err));
+    model->fillings = fillings;
+    model->n_fillings = FILLINGS;
+    return GRN_OK;
 }

@@ -1,13 +1,13 @@
-/* The score table for data with missing cells. It only guides proposals, but the closer it is to
- * the scores of likely fillings, the more of them are accepted. */
+/* Fillings of the missing cells, for tables that only guide proposals. The closer those are to the
+ * scores of likely fillings, the more proposals are accepted. */
 #ifndef SAMPLE_GUIDE_H
 #define SAMPLE_GUIDE_H
 
-#include "sample/score_table.h"
+#include "sample/model.h"
 #include "sample/settings.h"
 
-/* Collective. Averages the scores of a few fillings that a short pilot chain finds. */
-grn_status guide_build(job *run, const grn_space *space, const sample_settings *settings,
-                       score_table *scores, grn_error *err);
+/* Collective. Sets model->fillings to a few that short pilot chains in `space` find. */
+grn_status guide_fill(job *run, bayes_model *model, const grn_space *space,
+                      const sample_settings *settings, grn_error *err);
 
 #endif

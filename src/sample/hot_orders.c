@@ -8,6 +8,8 @@
 
 /* Above this hardly a swap is accepted. Such networks are sparse, and mix well by themselves. */
 #define WORST_MISFIT 3.2
+/* A chain's own filling misfits the cubes further, which only a few genes can bear. */
+#define MOST_MISSING 0.08
 
 enum { USUAL_RUNGS = 4, FEW_PARENTS = 4 };
 
@@ -19,7 +21,8 @@ static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, g
                                "the sums of each gene's parent sets", &orders->cubes, err));
     cubes->cells.entry = orders->cubes.data;
     span mine = span_part(space->n, run->team.node_rank, run->team.node_size);
-    grn_status status = grn_cubes_fill(cubes, &model->data, 1, run->isa, mine.begin, mine.end, err);
+    grn_status status = grn_cubes_fill(cubes, model->fillings, model->n_fillings, run->isa,
+                                       mine.begin, mine.end, err);
     shared_sync(&run->team, &orders->cubes);
     JOB_OR_RETURN(run, status);
     size_t n_sums = grn_order_sums_count(space);
@@ -37,9 +40,9 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
     job_phase(run, "pilot");
     GRN_OR_RETURN(checkpoint_pause(
         run,
-        job_is_root(run)
-            ? grn_order_pilot(guide, &model->space, &model->data, 1, seed, run->isa, misfit, err)
-            : GRN_OK,
+        job_is_root(run) ? grn_order_pilot(guide, &model->space, model->fillings, model->n_fillings,
+                                           seed, run->isa, misfit, err)
+                         : GRN_OK,
         err));
     team_broadcast(&run->team, misfit, sizeof *misfit, 0);
     team_broadcast(&run->team, guide, sizeof *guide, 0);
@@ -52,7 +55,10 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
 bool hot_orders_are_possible(const job *run, const bayes_model *model,
                              const sample_settings *settings)
 {
-    return model->may_outgrow_table && settings->adapts_ladder && model->data.n_missing == 0 &&
+    const grn_bayes_data *data = &model->data;
+    double may_lack = grn_order_sums_count(&model->space) > 0 ? MOST_MISSING : 0;
+    return model->may_outgrow_table && settings->adapts_ladder &&
+           (double)data->n_missing <= may_lack * (double)(data->n * data->m) &&
            !run->options.given.joint_size && !run->options.given.swap_every;
 }
 

@@ -116,6 +116,8 @@ static grn_status take_problem(job *run, bayes_model *model, grn_error *err)
 
 grn_status model_load(job *run, const grn_problem *problem, bayes_model *model, grn_error *err)
 {
+    model->fillings = &model->data;
+    model->n_fillings = 1;
     model->problem = *problem;
     model->problem.name = problem->name ? problem->name : "the data";
     return team_agree(&run->team, take_problem(run, model, err), err);

@@ -10,6 +10,9 @@
 typedef struct {
     grn_problem problem; /* It always has a name. */
     grn_bayes_data data;
+    const grn_bayes_data
+        *fillings; /* Tables hold their mean scores. Complete data is its own one. */
+    size_t n_fillings;
     const char **name;     /* By variable. */
     uint32_t *variable_of; /* By gene; GRN_NO_VARIABLE for a constant one. */
     bool *is_regulator;    /* By gene. */

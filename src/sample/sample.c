@@ -54,10 +54,11 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
     const grn_table *table = &work->scores.table;
     if (run->options.hubs)
         GRN_OR_RETURN(hubs_learn(run, &work->model, &work->settings, err));
+    GRN_OR_RETURN(score_table_build(run, &work->in_table, work->model.fillings,
+                                    work->model.n_fillings, &work->settings.screen, &work->scores,
+                                    err));
     if (work->model.data.n_missing > 0)
-        return guide_build(run, &work->in_table, &work->settings, &work->scores, err);
-    GRN_OR_RETURN(score_table_build(run, &work->in_table, &work->model.data, 1,
-                                    &work->settings.screen, &work->scores, err));
+        return GRN_OK;
     job_record_count(run, "families_scored", (int64_t)score_table_count(table->space));
     job_record_count(run, "families_kept", (int64_t)table->n_families);
     double bound = work->settings.plan.space ? 0 : table->pruned;
@@ -98,16 +99,25 @@ static grn_status find_posterior(job *run, sample_job *work, grn_error *err)
 
 static grn_status choose_guides(job *run, sample_job *work, grn_error *err)
 {
-    const bayes_model *model = &work->model;
+    bayes_model *model = &work->model;
     grn_sampler_plan *plan = &work->settings.plan;
+    work->in_table = model->space;
+    work->in_table.max_parents = size_min(model->space.max_parents, model->table_parents);
+    GRN_OR_RETURN(score_table_check_size(run, &work->in_table, err));
+    grn_space least = work->in_table;
+    if (model->may_outgrow_table)
+        least.max_parents = size_min(least.max_parents, model->least_table_parents);
+    if (model->data.n_missing > 0 && !run->options.dry_run) {
+        job_phase(run, "score");
+        GRN_OR_RETURN(guide_fill(run, model, &least, &work->settings, err));
+    }
     if (hot_orders_come_first(model))
         GRN_OR_RETURN(hot_orders_make(run, model, &work->settings, &work->orders, err));
-    work->in_table = model->space;
-    work->in_table.max_parents = size_min(
-        model->space.max_parents, plan->orders ? model->least_table_parents : model->table_parents);
-    if (work->in_table.max_parents < model->space.max_parents)
+    if (plan->orders)
+        work->in_table = least;
+    else if (work->in_table.max_parents < model->space.max_parents)
         plan->space = &model->space;
-    return score_table_check_size(run, &work->in_table, err);
+    return GRN_OK;
 }
 
 static grn_status prepare(job *run, const grn_problem *problem, sample_job *work, grn_error *err)

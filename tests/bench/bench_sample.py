@@ -50,7 +50,7 @@ def run_gibby(mix, iterations, seed):
 
 
 def our_runner(case):
-    args = [REFERENCE / case / "data.tsv", "--prior", "uniform"]
+    args = [REFERENCE / case / "data.tsv", "--prior", "uniform", "--max-parents", 3, "--threads", 1]
     start_up = min(with_cpu_time(lambda: grapnel("sample", *args, "--dry-run", "-o", "x.h5"))[1]
                    for _ in range(5))
 
@@ -98,7 +98,8 @@ def scoring():
         write_for_gibby(case)
         ours, theirs = [], []
         for _ in range(5):
-            attrs = sample(REFERENCE / case / "data.tsv", "--iterations", 1)["attrs"]
+            attrs = sample(REFERENCE / case / "data.tsv", "--iterations", 1, "--max-parents", 3,
+                           "--threads", 1)["attrs"]
             ours.append(attrs["seconds_score"])
             run_gibby([], 1, 1)
             report = next(Path("results").glob("data_gibby_p_R1_*")).read_text()
@@ -109,7 +110,8 @@ def scoring():
 
 def ranks():
     def seconds(count):
-        attrs = sample(REFERENCE / "alarm37/data.tsv", "--iterations", 15000, ranks=count)["attrs"]
+        attrs = sample(REFERENCE / "alarm37/data.tsv", "--iterations", 15000, "--max-parents", 3,
+                       ranks=count)["attrs"]
         return sum(value for name, value in attrs.items() if name.startswith("seconds_"))
     one, two = np.median([(seconds(1), seconds(2)) for _ in range(3)], axis=0)
     print(f"alarm37, the same chains: 1 rank {one:.2f} s, 2 ranks {two:.2f} s, {one / two:.2f}x")

@@ -2,6 +2,7 @@
 
 usage: GRAPNEL_DATA=... python3 -m bench.bench_sample_real [PART...]   (from tests/)
   seeds    default settings against every exact answer, on 20 seeds
+  real     real continuous genes, to their own stop, on SEEDS=5 seeds
   missing  Alarm with RATES=0.1,0.2,0.3 of its cells missing, beside dropping rows and filling with the mode
   scale    simulated networks of GENES=1000,5000 genes, beside CLR
 """
@@ -33,13 +34,30 @@ def sample_to_any_end(data, *args, ranks=None):
 
 def seeds():
     for path in sorted(REFERENCE.glob("*/exact_*.tsv")):
-        args = [path.parent / "data.tsv", "--prior", path.stem.removeprefix("exact_")]
+        args = [path.parent / "data.tsv", "--prior", path.stem.removeprefix("exact_"), "--max-parents", 3]
         if (forced := path.parent / "interventions.tsv").exists():
             args += ["--interventions", forced]
         runs, seconds = with_cpu_time(lambda: [sample(*args, "--seed", seed) for seed in range(1, 21)])
         errors = [abs(run["network"] - edge_matrix(path, run["genes"])).max() for run in runs]
         print(f"{path.parent.name} {args[2]}: {sum(e <= 0.02 for e in errors)} of 20 within 0.02, "
               f"worst {max(errors):.4f}, {seconds / 20:.2f} s a run", flush=True)
+
+
+def real():
+    folder = REFERENCE.parents[1] / "data/real"
+    blood, plant, prostate = "pbmc_single_cell.tsv.gz", "arabidopsis_isoprenoid.tsv", "prostate.tsv.gz"
+    cases = [*([name, "--top-variable", 16] for name in (blood, plant, prostate)),
+             *([name, "--top-variable", 30] for name in (blood, prostate)), [plant, "--max-parents", 3],
+             ["lymphoma_alizadeh.tsv.gz", "--top-variable", 100, "--max-parents", 3]]
+    for name, *args in cases:
+        runs = [with_cpu_time(lambda: sample_to_any_end(folder / name, *args, "--seed", seed, "--threads", 1))
+                for seed in range(1, 1 + int(os.environ.get("SEEDS", 5)))]
+        networks = np.array([found["network"] for found, _ in runs])
+        right = sample(folder / name, *args, "--sampler", "exact")["network"] if 16 in args else networks.mean(axis=0)
+        print(name, *args, f"{np.median([seconds for _, seconds in runs]):.1f} s,",
+              f"{sum(found['convergence/converged'][0] for found, _ in runs)} of {len(runs)} settled,",
+              f"at most {abs(networks - right).max():.3f} off,",
+              f"{runs[0][0]['attrs']['share_at_max_parents']:.0%} of genes at the limit", flush=True)
 
 
 def judged(network, truth, mode):
@@ -54,7 +72,7 @@ def missing():
     def measure(label, rows, *args):
         if len(rows) < 2:
             return print(f"  {label}: {len(rows)} rows are left")
-        found, seconds = with_cpu_time(lambda: sample_to_any_end(write_pairs("data.tsv", rows, names), *args))
+        found, seconds = with_cpu_time(lambda: sample_to_any_end(write_pairs("data.tsv", rows, names), "--max-parents", 3, *args))
         auroc = judged("posterior.h5", REFERENCE / "alarm37/truth.tsv", "--directed")["auroc"]
         print(f"  {label}: AUROC {auroc:.3f}, {len(rows)} rows, {seconds:.1f} s, "
               f"largest error {found['convergence/max_error'][0]:.4f}", flush=True)
@@ -69,9 +87,9 @@ def missing():
         measure("complete rows", cells[~gaps.any(axis=1)], "--iterations", 10000)
 
 
-def compare_with_clr(label, data, truth):
+def compare_with_clr(label, data, truth, *args):
     start = time.monotonic()
-    found = sample_to_any_end(data, ranks=2)
+    found = sample_to_any_end(data, *args, ranks=2)
     elapsed = time.monotonic() - start
     grapnel("infer", data, "--method", "clr", "-o", "clr.h5")
     source, target = np.nonzero(edge_matrix(truth, found["genes"]))
@@ -89,11 +107,12 @@ def scale():
         compare_with_clr(f"{n} genes, linear", write_expression("linear.tsv", values),
                          write_pairs("truth.tsv", [(f"G{a}", f"G{b}") for a, b in np.argwhere(truth)]))
         grapnel("simulate", "--genes", n, "--samples", 500, "-o", f"hill{n}")
-        compare_with_clr(f"{n} genes, hubs", f"hill{n}/expression.tsv", f"hill{n}/truth.tsv")
+        for args in [], ["--hubs"]:
+            compare_with_clr(f"{n} genes, hubs {args}", f"hill{n}/expression.tsv", f"hill{n}/truth.tsv", *args)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for part in sys.argv[1:] or ["seeds", "missing", "scale"]:
-            {"seeds": seeds, "missing": missing, "scale": scale}[part]()
+        for part in sys.argv[1:] or ["seeds", "real", "missing", "scale"]:
+            {"seeds": seeds, "real": real, "missing": missing, "scale": scale}[part]()
