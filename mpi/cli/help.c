@@ -77,7 +77,7 @@ void print_general_help(const command *const *commands)
     for (; *commands; commands++)
         printf("  %-10s %s\n", (*commands)->name, (*commands)->summary);
     puts("\nExamples:\n"
-         "  mpirun -np 4 grapnel infer expression.tsv -o network.tsv\n"
+         "  grapnel infer expression.tsv -o network.tsv\n"
          "  grapnel validate network.tsv --truth truth.tsv\n\n"
          "'grapnel COMMAND --help' gives a command's options; 'grapnel --version' the version.");
     print_wrapped(exit_statuses, 0);

@@ -32,48 +32,6 @@ void table_fields_write(const table_fields *fields, size_t index, FILE *stream)
            stream);
 }
 
-grn_status edge_list_write(output *out, const grn_names *genes, const grn_edge *edges, size_t count,
-                           const edge_columns *columns, grn_error *err)
-{
-    enum { FLUSH_BYTES = 1 << 18 };
-    grn_status status;
-    grn_pool pool = {0};
-    FILE *stream;
-    char separator = path_separator(out->path);
-    table_fields names = table_fields_make(&pool, genes, separator);
-    char *buffer = GRN_NEW(&pool, char, FLUSH_BYTES + 2 * (names.longest + EDGE_COLUMNS_WIDTH));
-    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    GRN_OR_CLEANUP(output_stream(out, &stream, err));
-
-    fprintf(stream, "source%ctarget%cscore", separator, separator);
-    for (const char *const *heading = columns->headings; *heading; heading++)
-        fprintf(stream, "%c%s", separator, *heading);
-    if (columns->is_regulator)
-        fprintf(stream, "%ctarget_is_regulator", separator);
-    fputc('\n', stream);
-    char *end = buffer;
-    for (size_t i = 0; i < count && !ferror(stream); i++) {
-        end = table_fields_put(&names, edges[i].source, end);
-        *end++ = separator;
-        end = table_fields_put(&names, edges[i].target, end);
-        *end++ = separator;
-        end = grn_format_float(end, edges[i].score);
-        end = columns->format(columns->source, edges[i], separator, end);
-        if (columns->is_regulator) {
-            *end++ = separator;
-            *end++ = columns->is_regulator[edges[i].target] ? '1' : '0';
-        }
-        *end++ = '\n';
-        if (end - buffer >= FLUSH_BYTES || i + 1 == count) {
-            fwrite(buffer, 1, (size_t)(end - buffer), stream);
-            end = buffer;
-        }
-    }
-cleanup:
-    grn_pool_free(&pool);
-    return status;
-}
-
 grn_status table_write_header(output *out, const char *corner, const grn_names *names,
                               grn_error *err)
 {

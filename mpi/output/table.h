@@ -1,8 +1,7 @@
-/* Writes text tables: ranked edge lists, and matrices with names. */
+/* Writes text tables: names as fields, and lines that the ranks format in turn. */
 #ifndef OUTPUT_TABLE_H
 #define OUTPUT_TABLE_H
 
-#include "core/edges.h"
 #include "core/pool.h"
 #include "output/output.h"
 
@@ -17,22 +16,6 @@ table_fields table_fields_make(grn_pool *pool, const grn_names *names, char sepa
 /* Copies one field and returns its end. */
 char *table_fields_put(const table_fields *fields, size_t index, char *out);
 void table_fields_write(const table_fields *fields, size_t index, FILE *stream);
-
-enum { EDGE_COLUMNS_WIDTH = 256 };
-
-/* The columns after source, target and score. */
-typedef struct {
-    const char *const *headings; /* Ends with NULL. */
-    /* Writes each field after a separator, within EDGE_COLUMNS_WIDTH, and returns the end. */
-    char *(*format)(const void *source, grn_edge edge, char separator, char *out);
-    const void *source;
-    /* By gene, with a list of regulators. A last column then keeps it: every source is one. */
-    const bool *is_regulator;
-} edge_columns;
-
-/* Rank 0 only. Writes edges that are in ranked order. */
-grn_status edge_list_write(output *out, const grn_names *genes, const grn_edge *edges, size_t count,
-                           const edge_columns *columns, grn_error *err);
 
 /* Lines that the ranks format a batch at a time, in turn, and rank 0 writes in order. */
 typedef struct {

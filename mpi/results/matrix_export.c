@@ -47,7 +47,7 @@ static grn_status copy_selected(square *matrix, const grn_selection *selection, 
     grn_status status = excerpt_take(matrix->net, selection, GRN_EACH_SCORE, &chosen, err);
     for (size_t i = 0; i < chosen.part.count; i++) {
         grn_edge edge = chosen.part.edges[i];
-        set_cell(matrix, edge.source, edge.target, edge.score, !(edge.tag & GRN_ORIENTED));
+        set_cell(matrix, edge.source, edge.target, edge.score, !(edge.marks & GRN_ORIENTED));
     }
     excerpt_free(&chosen);
     return status;

@@ -102,7 +102,7 @@ static grn_status add_ends(choice *chosen, grn_names *names, size_t edge_bytes, 
         GRN_OR_RETURN(name_gene(names, net, edge.source, &sources[count], err));
         GRN_OR_RETURN(name_gene(names, net, edge.target, &targets[count], err));
         scores[count] = edge.score;
-        tags[count] = edge.tag;
+        tags[count] = edge.marks;
         if (net->is_regulator)
             tags[count] |= (net->is_regulator[edge.source] ? SOURCE_REGULATES : 0U) |
                            (net->is_regulator[edge.target] ? TARGET_REGULATES : 0U);
@@ -121,7 +121,8 @@ static grn_status add_ends(choice *chosen, grn_names *names, size_t edge_bytes, 
  * Otherwise the direction shown speaks for it, unless the network lists it only the other way. */
 static float of_pair(const char *name, grn_edge edge, float forth, float back)
 {
-    if (strcmp(name, "mc_error") == 0 || (strcmp(name, "known") == 0 && !(edge.tag & GRN_ORIENTED)))
+    if (strcmp(name, "mc_error") == 0 ||
+        (strcmp(name, "known") == 0 && !(edge.marks & GRN_ORIENTED)))
         return fmaxf(forth, back);
     if (strcmp(name, "settled") == 0)
         return fminf(forth, back);

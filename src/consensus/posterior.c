@@ -128,7 +128,8 @@ static void count_targets(scoring *work, progress *meter)
     const ballot *box = work->box;
     size_t count = box->n_regulators;
     memset(work->sums, 0, count * sizeof *work->sums);
-    for (size_t target = box->targets.begin; target < box->targets.end; target++) {
+    for (size_t target = box->targets.begin; target < box->targets.end && !job_gives_up(box->run);
+         target++) {
         sample_target(work, target, ballot_column(box, target), work->n_done);
         for (size_t i = 0; i < count; i++)
             work->sums[i] += (int32_t)(work->posterior[i] * FIXED_ONE);

@@ -38,7 +38,7 @@ static void fill_partial(const ballot *box, const grn_partial *fit, float *backg
     size_t n = box->n_genes;
     span mine = share_of(run, box->n_regulators, PRODUCT_STRIP);
     progress meter = progress_start(run, "partial correlation");
-    for (size_t row = mine.begin; row < mine.end; row += PRODUCT_STRIP) {
+    for (size_t row = mine.begin; row < mine.end && !job_gives_up(run); row += PRODUCT_STRIP) {
         progress_update(&meter, share_done(mine, row));
         size_t height = size_min(PRODUCT_STRIP, mine.end - row);
         grn_partial_block(fit, (grn_tile){row, height, 0, n}, box->rows + row * box->stride,

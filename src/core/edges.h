@@ -9,10 +9,15 @@
 #include "grapnel/error.h"
 #include "grapnel/names.h"
 
+enum { GRN_ACTIVATES = 1, GRN_REPRESSES = 2, GRN_ORIENTED = 4, GRN_IN_CHECKPOINT = 8 };
+
 typedef struct {
     uint32_t source, target; /* Indices into the gene names. */
     float score;
-    uint32_t tag; /* The caller's own, such as a sign or a row of further columns. */
+    union {
+        uint32_t marks; /* Of those above. */
+        uint32_t place; /* Or, while it is being ranked, where its owner keeps the rest of it. */
+    };
 } grn_edge;
 
 typedef struct {

@@ -76,13 +76,13 @@ static const char *interaction(grn_edge edge)
 {
     static const char *const words[2][3] = {{"negative", "associated", "positive"},
                                             {"represses", "regulates", "activates"}};
-    return words[(edge.tag & GRN_ORIENTED) != 0][grn_edge_sign(edge) + 1];
+    return words[(edge.marks & GRN_ORIENTED) != 0][grn_edge_sign(edge) + 1];
 }
 
 static char *put_part(const writer *lines, char part, grn_edge edge, char *out)
 {
     static const char *const arrows[2][2] = {{"", ", dir=forward"}, {", dir=none", ""}};
-    bool is_oriented = edge.tag & GRN_ORIENTED;
+    bool is_oriented = edge.marks & GRN_ORIENTED;
     int sign = grn_edge_sign(edge);
     switch (part) {
     case 'S':
@@ -129,8 +129,9 @@ static void write_edges(const writer *lines, bool both_ways, char *buffer, FILE 
     for (size_t i = 0; i < lines->net->count && !ferror(stream); i++) {
         grn_edge edge = lines->net->edges[i];
         end = put_line(lines, edge, end);
-        if (both_ways && !(edge.tag & GRN_ORIENTED))
-            end = put_line(lines, (grn_edge){edge.target, edge.source, edge.score, edge.tag}, end);
+        if (both_ways && !(edge.marks & GRN_ORIENTED))
+            end = put_line(lines, (grn_edge){edge.target, edge.source, edge.score, {edge.marks}},
+                           end);
         if (end - buffer >= FLUSH_BYTES || i + 1 == lines->net->count) {
             fwrite(buffer, 1, (size_t)(end - buffer), stream);
             end = buffer;

@@ -6,12 +6,9 @@
 
 #include "core/edges.h"
 
-/* The bits of an edge's tag. */
-enum { GRN_ACTIVATES = 1, GRN_REPRESSES = 2, GRN_ORIENTED = 4 };
-
 static inline int grn_edge_sign(grn_edge edge)
 {
-    return edge.tag & GRN_ACTIVATES ? 1 : edge.tag & GRN_REPRESSES ? -1 : 0;
+    return edge.marks & GRN_ACTIVATES ? 1 : edge.marks & GRN_REPRESSES ? -1 : 0;
 }
 
 /* Part of a network. Everything is borrowed. */

@@ -90,8 +90,8 @@ static bool make_edge(const selector *pick, grn_link link, grn_edge *edge)
         (grn_edge){.source = turned ? link.target : link.source,
                    .target = turned ? link.source : link.target,
                    .score = (float)link.score,
-                   .tag = (link.sign > 0 ? GRN_ACTIVATES : 0U) |
-                          (link.sign < 0 ? GRN_REPRESSES : 0U) | (oriented ? GRN_ORIENTED : 0U)};
+                   .marks = (link.sign > 0 ? GRN_ACTIVATES : 0U) |
+                            (link.sign < 0 ? GRN_REPRESSES : 0U) | (oriented ? GRN_ORIENTED : 0U)};
     return !regulates || regulates[edge->source];
 }
 
@@ -127,7 +127,7 @@ static grn_status take_links(void *state, const grn_link *links, size_t count, g
             continue;
         }
         offer_to_gene(pick, pick->by_source ? edge.source : edge.target, edge);
-        if (!(edge.tag & GRN_ORIENTED) || pick->either_end)
+        if (!(edge.marks & GRN_ORIENTED) || pick->either_end)
             offer_to_gene(pick, pick->by_source ? edge.target : edge.source, edge);
     }
     return GRN_OK;
@@ -151,7 +151,7 @@ static grn_status empty_heaps(selector *pick, grn_error *err)
 
 static bool is_mutual(grn_edge edge)
 {
-    return !(edge.tag & GRN_ORIENTED);
+    return !(edge.marks & GRN_ORIENTED);
 }
 
 /* These two go through sorted edges. `counts` has a zero for each gene. */

@@ -119,7 +119,7 @@ static void draw_edge(const picture *drawn, size_t index)
     double range = drawn->strongest - drawn->weakest, arrival = 1, end = 1;
     double strength = range > 0 ? fmax(0, fmin(1, (edge.score - drawn->weakest) / range)) : 0.5;
     grn_pen pen = edge_pen(grn_edge_sign(edge), strength);
-    if (edge.tag & GRN_ORIENTED) {
+    if (edge.marks & GRN_ORIENTED) {
         arrival = grn_route_arrival(way, drawn->layout.sizes[drawn->box_of[edge.target]]);
         end =
             arrival - 0.8 * head_length(pen) / hypot(way.to.x - way.from.x, way.to.y - way.from.y);
@@ -148,7 +148,7 @@ static void draw_legend(const picture *drawn, grn_point at)
     bool has_sign[3] = {false}, has_arrows = false;
     for (size_t i = 0; i < drawn->net->count; i++) {
         has_sign[grn_edge_sign(drawn->net->edges[i]) + 1] = true;
-        has_arrows |= (drawn->net->edges[i].tag & GRN_ORIENTED) != 0;
+        has_arrows |= (drawn->net->edges[i].marks & GRN_ORIENTED) != 0;
     }
     for (int strong = drawn->weakest == drawn->strongest; strong < 2; strong++) {
         char text[32];

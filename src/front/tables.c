@@ -21,7 +21,7 @@ grn_status run_fields(request *asked, grn_error *err)
     return GRN_OK;
 }
 
-/* A network with a row for each regulator. An edge's tag is its row. */
+/* A network with a row for each regulator. An edge's place is its row. */
 typedef struct {
     const grn_array *scores;
     size_t n_genes, n_rows;
@@ -42,8 +42,8 @@ static grn_status offer_rows(stored_matrix *from, grn_error *err)
                              name_rank[target] <= name_rank[source];
             if (from->row[target] > 0 && !is_mirror)
                 GRN_OR_RETURN(grn_ranking_offer(
-                    &from->ranking, (grn_edge){source, target, (float)from->row[target], row},
-                    err));
+                    &from->ranking,
+                    (grn_edge){source, target, (float)from->row[target], .place = row}, err));
         }
         row++;
     }
@@ -65,7 +65,7 @@ static void give_columns(const request *asked, const stored_matrix *from)
         bool fits = at->type != GRN_TEXT && array_count(at) == array_count(from->scores);
         float *cells = fits ? result_add_column(result, name, GRN_FLOAT32, count) : NULL;
         for (size_t i = 0; cells && i < count; i++) {
-            array_numbers(at, edges[i].tag * from->n_genes + edges[i].target, 1, from->row);
+            array_numbers(at, edges[i].place * from->n_genes + edges[i].target, 1, from->row);
             cells[i] = (float)*from->row;
         }
     }

@@ -84,7 +84,7 @@ static grn_status list_edges(inference *work, size_t count, grn_result *result, 
         scores[i] = edges[i].score;
         directed[i] = (int8_t)net->directed;
         if (signs)
-            signs[i] = edges[i].tag & EDGE_IS_NEGATIVE ? -1 : 1;
+            signs[i] = edges[i].marks & GRN_REPRESSES ? -1 : 1;
         if (regulates)
             regulates[i] = (int8_t)work->genes.is_regulator[edges[i].target];
     }

@@ -86,6 +86,9 @@ static grn_status offer_tile(void *state, size_t index, grn_error *err)
     return pass->net->directed ? offer_mirror(pass, open.tile, err) : GRN_OK;
 }
 
+/* The one bit of a stored edge's marks that counts. */
+enum { STORED_NEGATIVE = 1 };
+
 /* A record is the count of its tiles' edges, in an edge's place, then those still in the running.
  */
 static grn_status save_edges(void *state, journal *log, span indices, grn_error *err)
@@ -100,10 +103,11 @@ static grn_status save_edges(void *state, journal *log, span indices, grn_error 
     memcpy(record, &pass->n_unsaved, sizeof pass->n_unsaved);
     size_t count = 1;
     for (grn_edge *edge = ranking->edges; edge < ranking->edges + ranking->count; edge++) {
-        bool is_new = !(edge->tag & EDGE_IS_SAVED);
-        edge->tag |= EDGE_IS_SAVED;
-        if (is_new)
-            record[count++] = *edge;
+        if (edge->marks & GRN_IN_CHECKPOINT)
+            continue;
+        record[count] = *edge;
+        record[count++].marks = edge->marks & GRN_REPRESSES ? STORED_NEGATIVE : 0;
+        edge->marks |= GRN_IN_CHECKPOINT;
     }
     pass->n_edges += pass->n_unsaved;
     pass->n_unsaved = 0;
@@ -118,8 +122,12 @@ static grn_status restore_edges(void *state, const journal_record *record, const
 {
     edge_pass *pass = state;
     pass->n_edges += *(const size_t *)payload;
-    for (size_t i = 1; i < record->bytes / sizeof(grn_edge); i++)
-        GRN_OR_RETURN(grn_ranking_offer(pass->ranking, ((const grn_edge *)payload)[i], err));
+    for (size_t i = 1; i < record->bytes / sizeof(grn_edge); i++) {
+        grn_edge edge = ((const grn_edge *)payload)[i];
+        edge.marks =
+            GRN_IN_CHECKPOINT | (edge.marks & STORED_NEGATIVE ? GRN_REPRESSES : GRN_ACTIVATES);
+        GRN_OR_RETURN(grn_ranking_offer(pass->ranking, edge, err));
+    }
     return GRN_OK;
 }
 

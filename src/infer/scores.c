@@ -130,8 +130,10 @@ grn_edge scores_edge(const network_scores *net, const grn_ranking *ranking, size
     bool keep_order = net->directed || (genes->is_regulator[a] != genes->is_regulator[b]
                                             ? genes->is_regulator[a]
                                             : ranking->name_rank[a] < ranking->name_rank[b]);
-    return (grn_edge){keep_order ? a : b, keep_order ? b : a, fabsf(score),
-                      score < 0 ? EDGE_IS_NEGATIVE : 0};
+    return (grn_edge){keep_order ? a : b,
+                      keep_order ? b : a,
+                      fabsf(score),
+                      {score < 0 ? GRN_REPRESSES : GRN_ACTIVATES}};
 }
 
 void scores_cut(const network_scores *net, const best_edges *best, size_t row, size_t column,

@@ -51,9 +51,6 @@ void scores_free(network_scores *net);
 void scores_of(const network_scores *net, size_t row, size_t column, size_t count,
                const float *values, const float *const *layers, float *out);
 
-/* An edge's tag. */
-enum { EDGE_IS_NEGATIVE = 1, EDGE_IS_SAVED = 2 };
-
 /* A pair as it is listed: the regulator first, or else the name that sorts first. */
 grn_edge scores_edge(const network_scores *net, const grn_ranking *ranking, size_t row,
                      size_t column, float score);

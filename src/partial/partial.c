@@ -96,7 +96,8 @@ static void fill_shrunk_matrix(const fitting *work)
     const team *ranks = &work->run->team;
     span mine = {(size_t)((double)length * sqrt((double)ranks->rank / ranks->size)),
                  (size_t)((double)length * sqrt((ranks->rank + 1.0) / ranks->size))};
-    for (size_t row = mine.begin; row < mine.end; row += PRODUCT_STRIP) {
+    for (size_t row = mine.begin; row < mine.end && !job_gives_up(work->run);
+         row += PRODUCT_STRIP) {
         size_t height = size_min(PRODUCT_STRIP, mine.end - row);
         float *strip = (float *)work->factor.data + row * length;
         if (fit->by_samples)
@@ -175,9 +176,11 @@ grn_status grn_partial_fit(job *run, grn_gene_list list, size_t n_given, double 
     GRN_OR_CLEANUP(shared_alloc(&run->team, length * length * sizeof(float), "partial correlation",
                                 &work.factor, err));
     fill_shrunk_matrix(&work);
+    GRN_OR_CLEANUP(checkpoint_pause(run, GRN_OK, err));
     GRN_OR_CLEANUP(factorize(&work, err));
     progress meter = progress_start(run, "conditioning");
-    for (size_t row = work.mine.begin; row < work.mine.end; row += PRODUCT_STRIP) {
+    for (size_t row = work.mine.begin; row < work.mine.end && !job_gives_up(run);
+         row += PRODUCT_STRIP) {
         progress_update(&meter, share_done(work.mine, row));
         solve_strip(&work, row, size_min(PRODUCT_STRIP, work.mine.end - row));
     }

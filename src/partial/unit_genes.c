@@ -201,7 +201,8 @@ void unit_correlate(const job *run, const unit_genes *units, span rows, size_t n
     for (size_t row = rows.begin; row < rows.end; row += CHUNK_ROWS) {
         progress_update(&meter, share_done(rows, row));
         grn_tile block = {row, size_min(CHUNK_ROWS, rows.end - row), 0, n_columns};
-        for (size_t first = 0; first < units->list.data->n_samples; first += CHUNK_SAMPLES)
+        for (size_t first = 0; first < units->list.data->n_samples && !job_gives_up(run);
+             first += CHUNK_SAMPLES)
             add_chunk(run->isa, units, block, first, out, stride);
     }
     progress_end(&meter);

@@ -10,7 +10,7 @@
 #include "query/parts.h"
 
 typedef struct {
-    grn_edge edge;  /* Its tag is 1 while it may have an arrow. */
+    grn_edge edge;  /* It is GRN_ORIENTED while it may have an arrow. */
     double against; /* The other direction's share of the pair's probability. */
     size_t sibling; /* 1 + the last pair before it with the same target, or 0. */
 } pair;
@@ -50,9 +50,12 @@ static grn_status rank_pairs(network *net, const grn_graph *joined, const grn_gr
     GRN_OR_CLEANUP(grn_ranking_init(&ranking, net->asked->posterior->genes, SIZE_MAX, err));
     for (const grn_link *link = joined->links; link < joined->links + joined->count; link++)
         if (link->score > 0 && (float)link->score >= (float)net->asked->question.min_score)
-            GRN_OR_CLEANUP(grn_ranking_offer(
-                &ranking,
-                (grn_edge){link->source, link->target, (float)link->score, !link->undecided}, err));
+            GRN_OR_CLEANUP(grn_ranking_offer(&ranking,
+                                             (grn_edge){link->source,
+                                                        link->target,
+                                                        (float)link->score,
+                                                        {link->undecided ? 0 : GRN_ORIENTED}},
+                                             err));
     GRN_OR_CLEANUP(grn_ranking_sort(&ranking, err));
     net->pairs = GRN_NEW(&net->asked->pool, pair, ranking.count);
     GRN_OR_CLEANUP(grn_pool_status(&net->asked->pool, err));
@@ -110,7 +113,7 @@ static void add_pair(network *net, size_t index)
 {
     grn_edge *edge = &net->pairs[index].edge;
     if (has(net, net->reaches, edge->target, edge->source))
-        *edge = (grn_edge){edge->target, edge->source, edge->score, 0};
+        *edge = (grn_edge){edge->target, edge->source, edge->score, {0}};
     const uint64_t *below = net->reaches + edge->target * net->n_words;
     for (size_t gene = 0; gene < net->asked->n_genes; gene++)
         if (has(net, net->reaches, gene, edge->source) &&
@@ -119,7 +122,7 @@ static void add_pair(network *net, size_t index)
                 net->reaches[gene * net->n_words + w] |= below[w];
     flip(net, net->touches, edge->source, edge->target);
     flip(net, net->touches, edge->target, edge->source);
-    if (edge->tag)
+    if (edge->marks)
         flip(net, net->points, edge->source, edge->target);
     net->pairs[index].sibling = net->last_into[edge->target];
     net->last_into[edge->target] = index + 1;
@@ -133,7 +136,7 @@ static bool is_protected(const network *net, grn_edge edge)
 {
     for (size_t at = net->last_into[edge.source]; at > 0; at = net->pairs[at - 1].sibling) {
         grn_edge above = net->pairs[at - 1].edge;
-        if (above.tag && !has(net, net->touches, above.source, edge.target))
+        if (above.marks && !has(net, net->touches, above.source, edge.target))
             return true;
     }
     for (size_t at = net->last_into[edge.target]; at > 0; at = net->pairs[at - 1].sibling) {
@@ -141,7 +144,7 @@ static bool is_protected(const network *net, grn_edge edge)
         if (beside.source == edge.source)
             continue;
         if (!has(net, net->touches, beside.source, edge.source) ||
-            (beside.tag && has(net, net->points, edge.source, beside.source)))
+            (beside.marks && has(net, net->points, edge.source, beside.source)))
             return true;
         for (size_t next = net->pairs[at - 1].sibling; next > 0;
              next = net->pairs[next - 1].sibling) {
@@ -158,11 +161,11 @@ static void open_reversible_edges(network *net)
     for (bool changed = true; changed;) {
         changed = false;
         for (pair *one = net->pairs; one < net->pairs + net->count; one++) {
-            if (!one->edge.tag ||
+            if (!one->edge.marks ||
                 2 * one->against * net->size[leader_of(net, one->edge.source)] < 1 ||
                 is_protected(net, one->edge))
                 continue;
-            one->edge.tag = 0;
+            one->edge.marks = 0;
             flip(net, net->points, one->edge.source, one->edge.target);
             changed = true;
         }
@@ -190,7 +193,7 @@ grn_status grn_find_consensus(grn_inquiry *asked, grn_error *err)
     bool *is_added = GRN_NEW(&asked->pool, bool, net.count);
     GRN_OR_RETURN(grn_pool_status(&asked->pool, err));
     for (size_t i = 0; i < net.count; i++)
-        if ((is_added[i] = net.pairs[i].edge.tag))
+        if ((is_added[i] = net.pairs[i].edge.marks))
             add_pair(&net, i);
     for (size_t i = 0; i < net.count; i++)
         if (!is_added[i])

@@ -28,8 +28,7 @@ typedef struct {
     /* The posterior's arcs. Within a network they go by child, with a gene's parents before its
      * children, and then by parent. */
     grn_arc *arcs;
-    grn_ranking
-        ranking; /* An edge's score is its probability, and its tag 1 if it has a direction. */
+    grn_ranking ranking; /* An edge's score is its probability, and its only mark GRN_ORIENTED. */
     size_t n_offered;
     grn_pool pool;
 } grn_inquiry;

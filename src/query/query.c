@@ -34,7 +34,7 @@ grn_status grn_inquiry_offer(grn_inquiry *asked, grn_edge edge, grn_error *err)
     const grn_question *question = &asked->question;
     if (edge.score < (float)question->min_score ||
         !(is_asked_for(question, edge.source, edge.target) ||
-          (!edge.tag && is_asked_for(question, edge.target, edge.source))))
+          (!edge.marks && is_asked_for(question, edge.target, edge.source))))
         return GRN_OK;
     asked->n_offered++;
     return grn_ranking_offer(&asked->ranking, edge, err);
@@ -107,7 +107,7 @@ static grn_status add_edges(const grn_inquiry *asked, grn_result *result, grn_er
         source[i] = edge.source;
         target[i] = edge.target;
         score[i] = edge.score;
-        directed[i] = (int8_t)edge.tag;
+        directed[i] = (int8_t)(edge.marks == GRN_ORIENTED);
     }
     double least = asked->question.min_score;
     if (asked->n_offered > count)

@@ -86,9 +86,10 @@ static grn_status offer_counts(const counter *c, uint32_t target, size_t w, grn_
         size_t bit = (size_t)__builtin_ctzll(any), count = 0;
         for (size_t p = 0; p < c->n_planes; p++)
             count |= (planes[p] >> bit & 1) << p;
-        grn_edge edge = {c->sources[64 * w + bit], target,
+        grn_edge edge = {c->sources[64 * w + bit],
+                         target,
                          (float)((double)count / (double)c->asked->posterior->n_networks),
-                         c->asked->question.kind != GRN_BLANKET};
+                         {c->asked->question.kind == GRN_BLANKET ? 0 : GRN_ORIENTED}};
         if (is_listed_from(c, edge.source, target))
             GRN_OR_RETURN(grn_inquiry_offer(c->asked, edge, err));
     }

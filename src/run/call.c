@@ -106,9 +106,13 @@ static grn_status run_thread(const team *ranks, void *state, grn_error *err)
     }
     grn_result *made;
     grn_status status = run_body(asked, &context, &made, err);
+    /* Whatever came of work that was given up does not count. */
+    bool is_given_up = team_max(ranks, asked->is_cancelled) > 0;
+    if (is_given_up)
+        status = GRN_FAIL(err, GRN_STOPPED, "cancelled");
     if (!made)
         return status;
-    grn_status kept = keep_rows(made, err);
+    grn_status kept = is_given_up ? status : keep_rows(made, err);
     while (kept == GRN_OK && made->rows.then && (kept = made->rows.then(made, err)) == GRN_OK)
         kept = keep_rows(made, err);
     result_release(made);

@@ -43,6 +43,11 @@ void job_record_drop(job *run, const char *key);
 
 /* Not collective: ranks may learn of it at different times. */
 bool job_is_cancelled(const job *run);
+/* A cancelled job with no files gives nothing, so a long loop may leave its work undone. */
+static inline bool job_gives_up(const job *run)
+{
+    return !run->store && job_is_cancelled(run);
+}
 
 /* What a process takes before any work: the program, its libraries and MPI. */
 #define RANK_BASE_BYTES 30e6

@@ -78,9 +78,9 @@ static grn_status do_unit(stage_state *at, size_t unit, grn_error *err)
     }
     GRN_OR_RETURN(at->plan->work(at->plan->state, unit, err));
     at->units[unit] = UNSAVED;
-    if (!at->run->store)
-        return job_is_cancelled(at->run) ? checkpoint_stopped(at->run, err) : GRN_OK;
-    if (!at->log || !checkpoint_due(at->run))
+    if (job_gives_up(at->run))
+        return checkpoint_stopped(at->run, err);
+    if (!at->log || !at->run->store || !checkpoint_due(at->run))
         return GRN_OK;
     GRN_OR_RETURN(save_checkpoint(at, unit + 1, err));
     return job_is_cancelled(at->run) ? checkpoint_stopped(at->run, err) : GRN_OK;

@@ -27,7 +27,7 @@ static size_t most_edges(const options *given, bool as_matrix)
     return as_matrix && !given->given.top ? SIZE_MAX : edge_list_limit(given);
 }
 
-/* An edge's tag is its number in the posterior. */
+/* An edge's place is its number in the posterior. */
 static grn_status rank_edges(job *run, const posterior *found, grn_ranking *ranking, grn_error *err)
 {
     const bayes_model *model = found->model;
@@ -41,7 +41,7 @@ static grn_status rank_edges(job *run, const posterior *found, grn_ranking *rank
         GRN_OR_RETURN(grn_ranking_offer(ranking,
                                         (grn_edge){model->data.gene[posterior_parent(found, edge)],
                                                    model->data.gene[posterior_child(found, edge)],
-                                                   score, (uint32_t)edge},
+                                                   score, .place = (uint32_t)edge},
                                         err));
     }
     if (offered > limit)
@@ -74,10 +74,10 @@ static grn_status add_list(const posterior *found, const grn_ranking *ranking, g
         target[i] = edge.target;
         score[i] = edge.score;
         directed[i] = 1;
-        either[i] = adjacency(found, edge.tag);
-        error[i] = (float)found->estimate[edge.tag].error;
+        either[i] = adjacency(found, edge.place);
+        error[i] = (float)found->estimate[edge.place].error;
         if (sign)
-            sign[i] = found->sign[edge.tag];
+            sign[i] = found->sign[edge.place];
         if (regulates)
             regulates[i] = (int8_t)is_regulator[edge.target];
     }
@@ -150,7 +150,7 @@ static grn_status add_matrices(const posterior *found, const grn_ranking *rankin
         if (model->is_regulator[gene])
             row_variable[rows->n_rows++] = model->variable_of[gene];
     for (size_t i = 0; i < ranking->count; i++)
-        kept[ranking->edges[i].tag] = ranking->edges[i].score;
+        kept[ranking->edges[i].place] = ranking->edges[i].score;
     return GRN_OK;
 }
 
