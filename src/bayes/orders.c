@@ -75,8 +75,7 @@ static void move_one(grn_order *order, const grn_cubes *cubes, double beta, grn_
     }
     cubes->kernel->look_up(&cubes->cells, variable, key, 2 * n - 1, value);
 
-    int64_t score[GRN_MAX_SLOTS], passed = 0;
-    score[0] = value[0];
+    int64_t score[GRN_MAX_SLOTS] = {value[0]}, passed = 0;
     for (size_t i = 0; i + 1 < n; i++) {
         int64_t change = (int64_t)value[n + i] - order->value[other[i]];
         passed += (i < from ? -change : change) + 2 * (int64_t)cubes->lean[mover][other[i]];

@@ -5,6 +5,7 @@
 #include "bayes/exact.h"
 #include "kernels/bayes_lists.h"
 #include "sample/ensemble.h"
+#include "sample/hot_end.h"
 #include "sample/hot_orders.h"
 
 /* The families as they are found, their lists, and the lists' weights at each temperature. */
@@ -12,8 +13,10 @@ static double table_bytes(const job *run, const grn_space *space, const sample_s
 {
     double lists = 1 + (double)space->max_parents,
            n_lists = (double)(space->n * (space->width + 1));
-    double heats = (double)(settings->n_rungs + (settings->plan.data->n_missing > 0) +
-                            settings->linear_importance);
+    size_t n_rungs = settings->plan.orders || settings->kept_edge_cost > 0 ? MOST_GROWN_RUNGS
+                                                                           : settings->n_rungs;
+    double heats =
+        (double)(n_rungs + (settings->plan.data->n_missing > 0) + settings->linear_importance);
     double places = score_table_count(space) * lists + GRN_BLOCK * n_lists;
     size_t n_sets = grn_count_shared_sets(settings->plan.data, space);
     return 32 * score_table_count(space) + places * (24 + 10 * heats) +

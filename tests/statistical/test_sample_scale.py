@@ -1,5 +1,6 @@
 """`sample` on more than 64 genes, and its choice of candidate parents."""
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -84,3 +85,11 @@ def test_hubs_obey_what_is_known_and_take_gaps():
                    "--require", write_pairs("in.tsv", [("G7", "G35")]), "--candidates", 3)
     assert found["network"][7, 35] == 1 and found["candidates"].max() < 30 and 5 not in found["candidates"]
     assert "middle rank" in found["stderr"] and "missing/gene" not in found
+
+
+def test_a_dry_run_counts_the_networks_that_will_be_stored():
+    def megabytes(*args):
+        told = grapnel("sample", data, "--dry-run", "--threads", 1, "--iterations", 10000, *args, "-o", "out.h5").stdout
+        return float(re.search(r"memory per node: about ([0-9.]+) MB", told)[1])
+    data = write_expression("data.tsv", draw_levels(100, 30, seed=1))
+    assert megabytes("--candidates", 4, "--thin", 1) - megabytes("--candidates", 4) > 4 * 10000 * 100 * 8 / 1e6
