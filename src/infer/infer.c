@@ -111,7 +111,9 @@ static grn_status take_problem(inference *work, uint64_t *key, grn_error *err)
     bool resamples = run->options.given.fdr || run->options.given.bootstraps;
     if (!work->problem.mim) {
         job_phase(run, "mim");
-        GRN_OR_RETURN(gene_set_of_data(run, &work->problem, &work->genes, err));
+        grn_problem problem =
+            work->problem; /* Or static analysis takes all of `work` as constant. */
+        GRN_OR_RETURN(gene_set_of_data(run, &problem, &work->genes, err));
         warn_of_few_samples(run, work->problem.data, &work->genes);
     }
     GRN_OR_RETURN(choose_method(run, &work->problem, &work->genes, err));

@@ -121,7 +121,10 @@ cleanup:
     return status;
 }
 
-static const char *const count_names[] = {"support", "support-back"};
+static const char *counts_name(size_t way)
+{
+    return way == 0 ? "support" : "support-back";
+}
 
 /* The snapshot names the counts only once they are whole; the earlier ones go after that. */
 static grn_status save_rounds(job *run, rounds *at, grn_error *err)
@@ -130,13 +133,13 @@ static grn_status save_rounds(job *run, rounds *at, grn_error *err)
         return GRN_OK;
     for (size_t way = 0; way < at->n_directions; way++)
         GRN_OR_RETURN(
-            pair_matrix_save(run, &at->whole->support[way], count_names[way], at->n_done, err));
+            pair_matrix_save(run, &at->whole->support[way], counts_name(way), at->n_done, err));
     JOB_OR_RETURN(run, job_is_root(run)
                            ? snapshot_save(run, "rounds", &at->n_done, sizeof at->n_done, err)
                            : GRN_OK);
     for (size_t way = 0; way < at->n_directions; way++) {
         journal earlier;
-        journal_init(&earlier, run, count_names[way], at->n_saved, false);
+        journal_init(&earlier, run, counts_name(way), at->n_saved, false);
         journal_remove(&earlier);
     }
     at->n_saved = at->n_done;
@@ -170,7 +173,7 @@ static grn_status start_counts(job *run, rounds *at, holding held, grn_error *er
         GRN_OR_RETURN(pair_matrix_create_like(run, &at->matrix, held, counts, err));
         GRN_OR_RETURN(
             at->n_done > 0
-                ? pair_matrix_load(run, counts, count_names[way], at->n_done, err)
+                ? pair_matrix_load(run, counts, counts_name(way), at->n_done, err)
                 : pair_matrix_fill(run, counts, (tile_source){.compute = zero_tile}, err));
     }
     return GRN_OK;

@@ -216,9 +216,10 @@ static void add_up_chunks(const grn_mim *mim, const products *work, const tile_t
             make_dense(mim, &columns, first, length);
             grn_multiply(mim->settings.isa,
                          (grn_product){rows.count, columns.count, length,
-                                       .rows = {rows.dense, rows.stride},
-                                       .columns = {columns.dense, columns.stride}, .out = task->out,
-                                       .stride = GRN_TILE_COLUMNS, .mode = GRN_PRODUCT_ADD});
+                                       .rows = {rows.dense, rows.stride, false},
+                                       .columns = {columns.dense, columns.stride, false},
+                                       .out = task->out, .stride = GRN_TILE_COLUMNS,
+                                       .mode = GRN_PRODUCT_ADD});
         }
         if (sparse || task->shared)
             walk_lists(mim, work, &rows, &columns, length, sparse ? task->out : NULL,

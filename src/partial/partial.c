@@ -203,11 +203,12 @@ void grn_partial_block(const grn_partial *fit, grn_tile block, float *out, size_
     /* By genes, a given gene's vector is zero before its own place. */
     size_t skipped = fit->by_samples ? 0 : block.row;
     size_t n_given = size_min(block.n_columns, fit->n_given - size_min(fit->n_given, block.column));
-    grn_multiply(fit->isa,
-                 (grn_product){block.n_rows, block.n_columns, length - skipped,
-                               .rows = {fit->vectors + block.row * length + skipped, length},
-                               .columns = {fit->vectors + block.column * length + skipped, length},
-                               .out = out, .stride = stride});
+    grn_multiply(
+        fit->isa,
+        (grn_product){block.n_rows, block.n_columns, length - skipped,
+                      .rows = {fit->vectors + block.row * length + skipped, length, false},
+                      .columns = {fit->vectors + block.column * length + skipped, length, false},
+                      .out = out, .stride = stride});
     for (size_t r = 0; r < block.n_rows; r++) {
         float *row = out + r * stride;
         for (size_t c = 0; !fit->by_samples && c < n_given; c++)

@@ -63,7 +63,7 @@ static double make_unit(double *row, size_t count)
 static void store(grn_gene_cells cells, const double *row, size_t n_samples, float *record)
 {
     size_t unlisted = cells.sample_of ? 0 : n_samples;
-    while (unlisted < cells.count && cells.sample_of[unlisted] == unlisted)
+    while (cells.sample_of && unlisted < cells.count && cells.sample_of[unlisted] == unlisted)
         unlisted++;
     record[ZERO] = unlisted < n_samples ? (float)row[unlisted] : 0;
     for (size_t i = 0; i < cells.count; i++)
@@ -85,7 +85,7 @@ static void store_residuals(const grn_design *design, grn_gene_cells cells, doub
         return;
     for (size_t k = 0; k < grn_design_rank(design); k++)
         record[CELLS + cells.count + k] = varies ? (float)(coefficients[k] * scale) : 0;
-    while (unlisted < cells.count && cells.sample_of[unlisted] == unlisted)
+    while (cells.sample_of && unlisted < cells.count && cells.sample_of[unlisted] == unlisted)
         unlisted++;
     record[ZERO] += varies ? (float)(grn_design_value(design, coefficients, unlisted) * scale) : 0;
 }
@@ -187,10 +187,11 @@ static void add_chunk(grn_isa isa, const unit_genes *units, grn_tile block, size
     for (size_t column = 0; column < block.n_columns; column += CHUNK_COLUMNS) {
         size_t width = size_min(CHUNK_COLUMNS, block.n_columns - column);
         unpack(units, column, width, first, count, columns);
-        grn_multiply(isa, (grn_product){block.n_rows, width, count, .rows = {rows, CHUNK_STRIDE},
-                                        .columns = {columns, CHUNK_STRIDE},
-                                        .out = out + block.row * stride + column, .stride = stride,
-                                        .mode = first ? GRN_PRODUCT_ADD : GRN_PRODUCT_SET});
+        grn_multiply(isa,
+                     (grn_product){block.n_rows, width, count, .rows = {rows, CHUNK_STRIDE, false},
+                                   .columns = {columns, CHUNK_STRIDE, false},
+                                   .out = out + block.row * stride + column, .stride = stride,
+                                   .mode = first ? GRN_PRODUCT_ADD : GRN_PRODUCT_SET});
     }
 }
 
