@@ -32,26 +32,12 @@ static void trace_roc(const chart *panel, const grn_validation *result)
     }
 }
 
-/* Networks that were judged on different pairs have different baselines. */
-static label draw_baselines(const chart *panel, const grn_curve *curves, size_t count)
+static label draw_baseline(const chart *panel, double baseline)
 {
-    double low = 1, high = 0;
-    for (size_t i = 0; i < count; i++) {
-        double baseline = curves[i].result->baseline;
-        size_t twin = 0;
-        while (curves[twin].result->baseline != baseline)
-            twin++;
-        if (twin == i)
-            grn_draw_line(panel->figure, grn_chart_at(panel, 0, baseline),
-                          grn_chart_at(panel, 1, baseline), CHANCE);
-        low = fmin(low, baseline);
-        high = fmax(high, baseline);
-    }
+    grn_draw_line(panel->figure, grn_chart_at(panel, 0, baseline), grn_chart_at(panel, 1, baseline),
+                  CHANCE);
     label text;
-    if (low == high)
-        snprintf(text.text, sizeof text.text, "random (AUPR %.2g)", low);
-    else
-        snprintf(text.text, sizeof text.text, "random (AUPR %.2g to %.2g)", low, high);
+    snprintf(text.text, sizeof text.text, "random (AUPR %.2g)", baseline);
     return text;
 }
 
@@ -65,22 +51,18 @@ static void draw_curves(grn_figure *figure, const grn_curve *curves, size_t coun
     double below = grn_chart_frame(&panel);
     label chance = {"random (AUROC 0.5)"};
     if (is_pr)
-        chance = draw_baselines(&panel, curves, count);
+        chance = draw_baseline(&panel, curves[0].result->baseline);
     else
         grn_draw_line(figure, panel.origin, grn_chart_at(&panel, 1, 1), CHANCE);
 
-    bool mixed = false;
-    for (size_t i = 0; i < count; i++)
-        mixed |= curves[i].result->directed != curves[0].result->directed;
     grn_point key = {panel.origin.x, below};
     for (size_t i = 0; i < count; i++) {
         const grn_validation *result = curves[i].result;
         grn_draw_begin(figure, GRN_SHAPE_PATH, grn_series_pen(i));
         (is_pr ? trace_pr : trace_roc)(&panel, result);
         char text[sizeof(label) + 48];
-        snprintf(text, sizeof text, "%s (%s %#.3g%s)", grn_label_of(curves[i].label).text,
-                 is_pr ? "AUPR" : "AUROC", is_pr ? result->aupr : result->auroc,
-                 mixed && result->directed ? ", directed" : "");
+        snprintf(text, sizeof text, "%s (%s %#.3g)", grn_label_of(curves[i].label).text,
+                 is_pr ? "AUPR" : "AUROC", is_pr ? result->aupr : result->auroc);
         grn_draw_key(figure, key, grn_series_pen(i), text);
         key.y += LINE_HEIGHT;
     }

@@ -13,6 +13,7 @@ typedef struct {
     const grn_validation *result;
 } grn_curve;
 
+/* At least one curve, and all judged on the same pairs. */
 void grn_plot_pr(grn_figure *figure, const grn_curve *curves, size_t count);
 void grn_plot_roc(grn_figure *figure, const grn_curve *curves, size_t count);
 
