@@ -289,6 +289,16 @@ void grn_chain_visit_state(grn_chain *chain, grn_state_visitor visitor)
         grn_filling_visit_state(chain->filling, visitor);
 }
 
+bool grn_chain_fits_table(const grn_chain *chain)
+{
+    bool fits = true;
+    for (size_t child = 0; child < chain->sampler->space->n; child++) {
+        double score = grn_table_score(chain->sampler->table, child, chain->dag.parents[child]);
+        fits &= score == chain->guide[child] || fabs(score - chain->guide[child]) < 1e-6;
+    }
+    return fits;
+}
+
 const grn_set *grn_chain_parents(const grn_chain *chain)
 {
     return chain->dag.parents;

@@ -98,6 +98,9 @@ typedef struct {
 void grn_sampler_visit_state(grn_sampler *sampler, grn_state_visitor visitor);
 void grn_chain_visit_state(grn_chain *chain, grn_state_visitor visitor);
 
+/* After a restore: whether the table has the scores that the chain was saved with. */
+bool grn_chain_fits_table(const grn_chain *chain);
+
 /* The rest is for data with missing cells. */
 
 /* The chain's present filling. */

@@ -56,6 +56,8 @@ size_t grn_mim_thin_pairs(grn_mim *mim, grn_tile tile);
 /* Fewer samples inflate MI, which would make hubs of genes with many missing cells. This measures
  * the null mean and spread of MI at each sample count, on shuffled genes of this data... */
 grn_status grn_mim_measure_null(grn_mim *mim, grn_error *err);
+/* Then makes it rescale strong pairs too, as 0.1.0 did: its checkpoints hang on those values. */
+void grn_mim_drop_knees(grn_mim *mim);
 /* (A plan for a shuffled copy of the data borrows the original's instead.) */
 void grn_mim_borrow_null(grn_mim *mim, const grn_mim *original);
 /* ...and this moves each pair of a tile from the null at its own count to the null at the full

@@ -164,6 +164,12 @@ cleanup:
     return status;
 }
 
+void grn_mim_drop_knees(grn_mim *mim)
+{
+    for (size_t n = 0; mim->nulls && n <= mim->n_samples; n++)
+        ((null_moments *)mim->nulls)[n].per_knee = 0;
+}
+
 void grn_mim_borrow_null(grn_mim *mim, const grn_mim *original)
 {
     mim->nulls = original->nulls;

@@ -79,7 +79,7 @@ grn_status limit_choose(job *run, bayes_model *model, grn_error *err)
     while (in_table < MOST && table_is_affordable(data, &genes, in_table + 1))
         in_table++;
     in_table = size_max(in_table, genes.most_required);
-    model->may_outgrow_table &= may_outgrow_table(given, data);
+    model->may_outgrow_table = !model->is_from_0_1 && may_outgrow_table(given, data);
     bool is_free = (model->may_outgrow_table && data->n <= MOST_GENES) ||
                    (given->sampler == SAMPLER_EXACT && !data->is_discrete);
     size_t limit = given->max_parents != OPTION_KEYWORD ? (size_t)given->max_parents

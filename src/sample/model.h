@@ -19,8 +19,8 @@ typedef struct {
     grn_space_plan plan;
     bool picks_candidates;
     grn_space space;
-    /* Continuous data can be scored with no table, which then only guides proposals. The caller of
-     * model_load says whether that may be. */
+    bool is_from_0_1; /* As in the settings. The caller of model_load sets it. */
+    /* Continuous data can be scored with no table, which then only guides proposals. */
     bool may_outgrow_table;
     size_t table_parents, least_table_parents;
     grn_pool pool;

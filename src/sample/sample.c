@@ -124,7 +124,7 @@ static grn_status prepare(job *run, const grn_problem *problem, sample_job *work
 {
     GRN_OR_RETURN(settings_parse(run, &work->settings, err));
     settings_choose_release(run, &work->settings);
-    work->model.may_outgrow_table = !work->settings.is_from_0_1;
+    work->model.is_from_0_1 = work->settings.is_from_0_1;
     GRN_OR_RETURN(model_load(run, problem, &work->model, err));
     if (!run->options.dry_run) {
         GRN_OR_RETURN(checkpoint_begin(run, model_hash(&work->model), err));

@@ -109,6 +109,8 @@ static grn_status compute_mi(job *run, const bayes_model *model, estimate *mi, p
     GRN_OR_RETURN(estimate_plan(run, model->problem.data, &genes, &settings, mi, err));
     GRN_OR_RETURN(estimate_encode(run, mi, err));
     GRN_OR_RETURN(estimate_even_out(run, mi, err));
+    if (model->is_from_0_1)
+        grn_mim_drop_knees(mi->mim);
     tile_source source = estimate_source(mi);
     source.key = 0;
     GRN_OR_RETURN(pair_matrix_create(run, grn_tiling_of(data->n, data->n), HELD_BY_NODE, source,

@@ -66,12 +66,13 @@ def test_a_cached_table_is_used_only_for_the_same_scores():
         assert "blocks are in" not in sample(*args, *change)["stderr"]
 
 
-@pytest.mark.parametrize("case", ["values", "gaps"])
+@pytest.mark.parametrize("case", ["values", "gaps", "candidates"])
 def test_a_run_that_0_1_0_began_ends_as_0_1_0_ended_it(case):
     """Each case holds a checkpoint and the unbroken run's result, both by that release."""
     with tarfile.open(Path(__file__).parents[1] / "reference/format1/sample.tar.xz") as stored:
         stored.extractall()
     resumed = sample(f"{case}/data.tsv", "--kernel", "portable", "--tolerance", 0.05, "--thin", 500, "--resume",
+                     *(["--candidates", 4, "--iterations", 600] if case == "candidates" else []),
                      output=f"{case}/posterior.h5")
     assert resumed["attrs"]["resumed_from"] > 0 and resumed["attrs"]["max_parents"] == 3
     whole = read_posterior(f"{case}/whole.h5")
