@@ -35,6 +35,9 @@ static inline bool grn_choice_names(const grn_choice *choice, const char *name)
 
 /* Adds the columns that the conditions name. */
 grn_status grn_where_columns(const char *where, grn_names *headings, grn_error *err);
+/* Whether a sample with this label in this column is sure to fail, whatever other levels there are.
+ */
+bool grn_where_refuses(const char *where, const char *heading, const char *label);
 /* Like grn_samples_where, but conditions on columns that the table lacks are passed over. */
 grn_status grn_where_known(const grn_expression *data, const char *where, bool *keep,
                            grn_error *err);

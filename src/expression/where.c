@@ -180,6 +180,35 @@ static grn_status apply_all(const grn_expression *data, const char *where, bool 
     return GRN_OK;
 }
 
+static bool refuses(const condition *asked, const char *label)
+{
+    term values = term_of(asked->values, asked->end);
+    double number = grn_label_number(label), bound = grn_label_number(values.text);
+    bool is_named = false, may_be_named = strcasestr(values.text, label) || strpbrk(label, ",\"'");
+    for (const char *at = asked->values; at < asked->end; at = next_comma(at, asked->end) + 1) {
+        term one = term_of(at, next_comma(at, asked->end));
+        may_be_named |= grn_label_number(one.text) == number;
+        /* A level with a comma in it could have this one as a part. */
+        is_named |= strcmp(one.text, label) == 0 && !strstr(values.text, ", ");
+    }
+    if (asked->accepts == EQUAL)
+        return !may_be_named && asked->end - asked->values < LONGEST_TERM;
+    if (asked->accepts == (BELOW | ABOVE))
+        return is_named;
+    return fabs(number - bound) > 1e-6 * fabs(bound) &&
+           !(asked->accepts & (number < bound ? BELOW : ABOVE));
+}
+
+bool grn_where_refuses(const char *where, const char *heading, const char *label)
+{
+    grn_error reported_later;
+    condition asked;
+    while (!is_finished(&where) && take_condition(&where, &asked, &reported_later) == GRN_OK)
+        if (strcmp(asked.heading.text, heading) == 0 && refuses(&asked, label))
+            return true;
+    return false;
+}
+
 grn_status grn_where_known(const grn_expression *data, const char *where, bool *keep,
                            grn_error *err)
 {

@@ -8,11 +8,15 @@
 #include "text/labels.h"
 #include "text/scanner.h"
 
+/* So many rows are stored whatever --where says, since the table is yet to be judged by them. */
+enum { WITNESS_ROWS = 48 };
+
 /* Neighbouring columns of values, or one other column. */
 typedef struct {
     column_role role;
     size_t first, count;
     grn_field field;     /* In the present row. */
+    const char *chooser; /* Its heading, if --where looks at it. */
     grn_column gathered; /* An annotation's cells so far. */
 } column_run;
 
@@ -25,6 +29,7 @@ typedef struct {
     grn_builder builder;
     column_run *runs;
     size_t n_runs, n_rows;
+    bool has_choosers;
     double *values; /* Room for a row with its p-values. */
     size_t n_extra; /* The p-values in each row, once the first has shown them. */
     grn_names summaries;
@@ -40,7 +45,8 @@ static size_t find_runs(const table_layout *layout, size_t width, column_run *ru
                layout->roles[end] == ROLE_VALUES)
             end++;
         if (runs)
-            runs[n_runs] = (column_run){layout->roles[first], first, end - first, {"", 0}, {0}};
+            runs[n_runs] =
+                (column_run){layout->roles[first], first, end - first, {"", 0}, NULL, {0}};
     }
     return n_runs;
 }
@@ -93,7 +99,8 @@ static grn_status judge_name(row_reader *reader, grn_field name, bool *is_data, 
         *is_data = false;
     if (reader->dataset->fixes_orientation)
         return GRN_OK;
-    if (grn_names_find(&reader->filter->rejected, name.text, name.length) != GRN_NOT_FOUND) {
+    if (reader->n_rows >= WITNESS_ROWS &&
+        grn_names_find(&reader->filter->rejected, name.text, name.length) != GRN_NOT_FOUND) {
         reader->filter->n_rejected++;
         *is_data = false;
     } else if (grn_is_summary_row(name.text) || is_footnote(reader->records, name)) {
@@ -140,6 +147,20 @@ static grn_status scan_row(row_reader *reader, bool *is_data, grn_error *err)
     return GRN_OK;
 }
 
+/* A row goes early only if it shows no new label, so that the conditions still meet every level. */
+static bool is_refused(const row_reader *reader, const char *where)
+{
+    bool refused = false;
+    for (const column_run *run = reader->runs; run < reader->runs + reader->n_runs; run++) {
+        if (!run->chooser)
+            continue;
+        if (grn_names_find(&run->gathered.levels, run->field.text, SIZE_MAX) == GRN_NOT_FOUND)
+            return false;
+        refused |= grn_where_refuses(where, run->chooser, run->field.text);
+    }
+    return refused;
+}
+
 static grn_status store_row(row_reader *reader, grn_error *err)
 {
     grn_expression *data = &reader->dataset->data;
@@ -165,8 +186,9 @@ static grn_status store_row(row_reader *reader, grn_error *err)
     return status;
 }
 
-static grn_status read_all(row_reader *reader, const grn_notes *notes, grn_error *err)
+static grn_status read_all(row_reader *reader, const grn_reading *reading, grn_error *err)
 {
+    const grn_notes *notes = reading->notes;
     const grn_scanner *scan = reader->records->scanner;
     size_t n_comments = scan->n_comments + reader->head->n_comments_above;
     for (;;) {
@@ -175,7 +197,10 @@ static grn_status read_all(row_reader *reader, const grn_notes *notes, grn_error
         if (!scan->cursor)
             break;
         GRN_OR_RETURN(scan_row(reader, &is_data, err));
-        if (is_data)
+        if (is_data && reader->has_choosers && reader->n_rows >= WITNESS_ROWS &&
+            is_refused(reader, reading->choice->where))
+            reader->filter->n_rejected++;
+        else if (is_data)
             GRN_OR_RETURN(store_row(reader, err));
     }
     if (scan->comment_sign == '#' && scan->n_comments > n_comments)
@@ -187,7 +212,7 @@ static grn_status read_all(row_reader *reader, const grn_notes *notes, grn_error
     return GRN_OK;
 }
 
-static grn_status check_end(const row_reader *reader, const grn_reading *reading, grn_error *err)
+static grn_status check_end(const row_reader *reader, grn_error *err)
 {
     const char *name = reader->records->name, *last = reader->records->scanner->last_comment;
     size_t promised = reader->layout->n_rows_promised;
@@ -195,9 +220,6 @@ static grn_status check_end(const row_reader *reader, const grn_reading *reading
     if (is_geo && strncmp(last, "series_matrix_table_end", 23) != 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: truncated: !series_matrix_table_end is missing",
                         name);
-    if (reader->n_rows == 0 && reader->filter->n_rejected > 0)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "%s: --where: no sample meets '%.200s'", name,
-                        reading->choice->where);
     if (reader->n_rows == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "%s: the table is empty%s", name,
                         is_geo ? "; this series keeps its values in supplementary files" : "");
@@ -208,6 +230,22 @@ static grn_status check_end(const row_reader *reader, const grn_reading *reading
         grn_names_find(&reader->summaries, "N_unmapped", SIZE_MAX) != GRN_NOT_FOUND)
         return grn_refuse_one_sample(name, "STAR's counts for three kinds of library", err);
     return GRN_OK;
+}
+
+/* Rows with no names are numbered by their places, so all of those are stored. */
+static void find_choosers(row_reader *reader, const grn_reading *reading)
+{
+    if (!reading->choice || !reading->choice->where || reader->dataset->fixes_orientation ||
+        reader->layout->name_column == GRN_NOT_FOUND || reader->records->decimal == ',')
+        return;
+    for (column_run *run = reader->runs; run < reader->runs + reader->n_runs; run++) {
+        const char *heading = grn_names_at(&reader->head->headings, run->first);
+        if (run->role == ROLE_ANNOTATION && grn_reading_names(reading, heading) &&
+            strstr(reading->choice->where, heading)) {
+            run->chooser = heading;
+            reader->has_choosers = true;
+        }
+    }
 }
 
 grn_status grn_read_rows(grn_records *records, const grn_reading *reading, const table_head *head,
@@ -227,8 +265,9 @@ grn_status grn_read_rows(grn_records *records, const grn_reading *reading, const
         .values = GRN_NEW(&pool, double, 2 * layout->n_values)};
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     reader.n_runs = find_runs(layout, head->headings.count, reader.runs);
-    GRN_OR_CLEANUP(read_all(&reader, reading->notes, err));
-    GRN_OR_CLEANUP(check_end(&reader, reading, err));
+    find_choosers(&reader, reading);
+    GRN_OR_CLEANUP(read_all(&reader, reading, err));
+    GRN_OR_CLEANUP(check_end(&reader, err));
     GRN_OR_CLEANUP(grn_builder_finish(&reader.builder, err));
     for (column_run *run = reader.runs; run < reader.runs + reader.n_runs; run++)
         if (run->role == ROLE_ANNOTATION)

@@ -98,7 +98,8 @@ def test_a_subset_is_taken_across_the_pieces_of_a_large_matrix(form):
     counts = RANDOM.integers(0, 3, (700, 2500))
     counts[:, :3] = counts[:, -3:] = counts[-2:] = 0
     kept = (np.arange(2500) < 40) | (np.arange(2500) > 2300) & (RANDOM.uniform(size=2500) < 0.5)
-    with h5py.File(write_h5ad("data.h5ad", counts, [f"G{i}" for i in range(700)], form), "a") as file:
+    with h5py.File(write_h5ad("data.h5ad", counts, [f"G{i}" for i in range(700)], form,
+                              compression="gzip", compression_opts=1), "a") as file:
         file["obs/kept"] = kept
     for where, expected in ("kept=true", counts[:, kept]), ("kept=False", counts[:, ~kept]):
         grapnel("prepare", "data.h5ad", "--where", where, "--transform", "none", "-o", "out.h5")
@@ -109,6 +110,15 @@ def test_a_subset_is_taken_across_the_pieces_of_a_large_matrix(form):
 def test_where_gives_the_network_of_a_file_with_only_those_samples():
     alone = grapnel("infer", write_h5ad("part.h5ad", COUNTS[:, KEPT], GENES), "-o", "-").stdout
     assert grapnel("infer", *h5ad("csr"), "--where", WHERE, "-o", "-", ranks=2).stdout == alone
+
+
+@pytest.mark.parametrize("where, kept", [
+    ("type=B;dose>=2", (TYPES == "B") & (DOSES >= 2)), ("type!=T, naive;dose=1.0,3", (TYPES != "T, naive") & (DOSES != 2)),
+    ("type=nk;dose<3", (TYPES == "NK") & (DOSES < 3))])
+def test_rows_that_their_own_labels_rule_out_go_as_they_are_read(where, kept):
+    _, values, messages = as_stored(*SOURCES["own columns"](), "--where", where)
+    np.testing.assert_array_equal(values, COUNTS[:, kept])
+    assert f"keeps {kept.sum()} of 90" in messages
 
 
 def test_metadata_as_people_save_it():
