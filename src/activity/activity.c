@@ -18,9 +18,6 @@
 /* In the order of --statistic. */
 static const statistic *const statistics[] = {&activity_ulm, &activity_mlm, &activity_aucell};
 
-/* A batch's products stay in the nearest cache. */
-enum { WIDEST_BATCH = 4080 };
-
 typedef struct {
     scoring task;
     regulon_set regulons;
@@ -266,9 +263,10 @@ static void release(void *state)
 }
 
 /* Every rank gets as many batches as the others. */
-static size_t batch_width(size_t n_samples, size_t n_ranks)
+static size_t batch_width(const job *run, size_t n_samples)
 {
-    return divide_up(n_samples, divide_up(n_samples, WIDEST_BATCH * n_ranks) * n_ranks);
+    size_t n_ranks = (size_t)run->team.size, widest = statistics[run->options.statistic]->widest;
+    return divide_up(n_samples, divide_up(n_samples, widest * n_ranks) * n_ranks);
 }
 
 static grn_status run_activity(job *run, const grn_problem *problem, grn_result *result,
@@ -284,7 +282,7 @@ static grn_status run_activity(job *run, const grn_problem *problem, grn_result 
     result->release = release;
     work->wide_row = wide_row;
     work->task = (scoring){data, &work->regulons, .isa = run->isa,
-                           .width = batch_width(data->n_samples, (size_t)run->team.size)};
+                           .width = batch_width(run, data->n_samples)};
     job_phase(run, "activity");
     GRN_OR_RETURN(survey_genes(run, work, err));
     GRN_OR_RETURN(regulons_match(run, ((const request *)problem)->network, data, work->task.counts,

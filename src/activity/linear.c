@@ -220,4 +220,5 @@ static void score_mlm(const scoring *task, void *state, span samples, float *sco
         score_strip(task, work, first, size_min(SOLVED_SAMPLES, count - first), scores);
 }
 
-const statistic activity_ulm = {begin_ulm, score_ulm}, activity_mlm = {begin_mlm, score_mlm};
+const statistic activity_ulm = {1 << 15, begin_ulm, score_ulm},
+                activity_mlm = {4080, begin_mlm, score_mlm};

@@ -19,6 +19,8 @@ typedef struct {
 } scoring;
 
 typedef struct {
+    /* Wide batches read the data in long runs, and narrow ones need less room. */
+    size_t widest;
     /* Returns the state for one rank, from the pool. */
     grn_status (*begin)(const scoring *task, grn_pool *pool, void **state, grn_error *err);
     /* Fills scores[regulators][task->width]. A sample that has one value in all genes gets NaN. */
