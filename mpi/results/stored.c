@@ -150,8 +150,7 @@ static grn_status open_parts(network *net, grn_error *err)
     net->directed = directed;
     net->has_signs = holds(net, "sign");
     net->was_cut = has_setting(net, "top") || has_setting(net, "min_score");
-    net->is_posterior = strcmp(h5_text_attribute(net->file, "/", "command").text, "sample") == 0 &&
-                        !has_setting(net, "time");
+    net->is_posterior = strcmp(h5_text_attribute(net->file, "/", "command").text, "sample") == 0;
     GRN_OR_RETURN(h5_read_names(net->file, "genes", &net->genes, err));
     GRN_OR_RETURN(find_rows(net, err));
     if (!net->is_matrix)

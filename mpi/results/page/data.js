@@ -99,7 +99,7 @@ class Network {
                            values.every((value) => !value || value === 1);
             return {name, values, isFlag};
         });
-        this.isProbability = result.posterior || result.record?.command === "sample";
+        this.isProbability = result.posterior;
         this.scoreName = this.isProbability ? "Probability" : "Score";
         this.hasSigns = this.tag.some((tag) => tag & (ACTIVATES | REPRESSES));
         this.hasRegulators = this.tag.some((tag) => tag & SOURCE_REGULATES);
