@@ -39,13 +39,15 @@ typedef struct {
     struct grn_store *store;
 } grn_context;
 
-typedef enum { GRN_RULE_REQUIRE, GRN_RULE_FORBID, GRN_RULE_WEIGH } grn_rule_kind;
+typedef enum { GRN_RULE_REQUIRE, GRN_RULE_FORBID, GRN_RULE_WEIGH, GRN_RULE_KNOWN } grn_rule_kind;
 
 /* What is known of one edge. */
 typedef struct {
     uint32_t parent, child;
     grn_rule_kind kind;
-    double weight; /* For GRN_RULE_WEIGH: multiplies the prior of every network with the edge. */
+    /* For GRN_RULE_WEIGH: multiplies the prior of every network with the edge. For GRN_RULE_KNOWN:
+     * how sure the edge is beside the others, below 0 if it represses. */
+    double weight;
 } grn_rule;
 
 /* All of it is borrowed. Start from {0}, since later releases may add to it. */
@@ -56,8 +58,10 @@ typedef struct {
     const bool *is_regulator;         /* By gene. NULL if any gene may regulate. */
     bool as_matrix;        /* Give regulators-by-genes matrices in place of a list of edges. */
     const bool *is_forced; /* [gene][sample]: an intervention set the value. NULL if none did. */
-    const grn_rule *rules; /* For grn_sample, between genes. */
+    const grn_rule *rules; /* GRN_RULE_KNOWN for grn_infer, and the others for grn_sample. */
     size_t n_rules;
+    /* Columns of labels: sample, gene and perhaps kind. May be NULL. */
+    const grn_frame *interventions;
 } grn_problem;
 
 /* The options of one command, as `grapnel COMMAND --help` lists them. */

@@ -17,6 +17,8 @@ typedef struct {
     const char *name;                      /* What messages call the data; may be NULL. */
     grn_name_list keep;                    /* If it has genes, only those are kept. */
     const struct grn_appraisal *appraisal; /* What the program's readers have found already. */
+    /* As in the problem. A perturbed gene that was not measured is added to the data. */
+    const grn_frame *interventions;
 } grn_preparing;
 
 /* Filters and transforms data whose arrays came from malloc, in place, on the caller's thread. Give

@@ -6,12 +6,14 @@
 #include "job/resources.h"
 #include "output/arrays.h"
 #include "results/mim_file.h"
+#include "results/rules.h"
 #include "run/result.h"
 
 typedef struct {
     output out;
     input in;
     mim_file file;
+    rule_list known;
     grn_result *result;
 } infer_job;
 
@@ -27,6 +29,8 @@ static grn_status do_infer(job *run, infer_job *work, grn_error *err)
     grn_problem problem;
     GRN_OR_RETURN(values->mim ? mim_file_open(run, values->mim, &work->file, &problem, err)
                               : input_problem(run, values->operands[0], &work->in, &problem, err));
+    if (values->known_edges)
+        GRN_OR_RETURN(rules_read(run, &work->known, &problem, err));
     problem.as_matrix = values->output && path_is_hdf5(values->output);
     run->store->output_file = work->out.partial;
     grn_context context = job_context(run);
@@ -51,6 +55,7 @@ static grn_status run_infer(job *run, grn_error *err)
     grn_status status = do_infer(run, &work, err);
     output_discard(&work.out);
     grn_result_free(work.result);
+    rules_free(&work.known);
     mim_file_close(&work.file);
     input_free(&work.in);
     return status;

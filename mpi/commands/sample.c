@@ -2,7 +2,7 @@
 
 #include "core/format.h"
 #include "grapnel/sample.h"
-#include "input/interventions.h"
+#include "input/input.h"
 #include "input/levels.h"
 #include "job/resources.h"
 #include "output/arrays.h"
@@ -81,7 +81,6 @@ static grn_status sample(job *run, sample_files *files, grn_error *err)
     if (!given->dry_run && given->local_scores)
         GRN_OR_RETURN(output_begin(run, given->local_scores, &files->local_scores, err));
     GRN_OR_RETURN(input_problem(run, given->operands[0], &files->in, &files->problem, err));
-    GRN_OR_RETURN(interventions_read(run, &files->in, &files->problem, err));
     GRN_OR_RETURN(rules_read(run, &files->rules, &files->problem, err));
     files->problem.as_matrix = given->output && path_is_hdf5(given->output);
 

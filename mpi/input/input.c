@@ -9,6 +9,7 @@
 #include "expression/builder.h"
 #include "expression/columns.h"
 #include "expression/design.h"
+#include "input/interventions.h"
 #include "input/lists.h"
 #include "input/read.h"
 #include "prepare/prepare.h"
@@ -37,14 +38,18 @@ static void describe(job *run, const char *path, const grn_dataset *dataset,
 }
 
 static grn_status prepare(job *run, const char *path, grn_dataset *dataset,
-                          const grn_survey *survey, grn_error *err)
+                          const grn_survey *survey, grn_frame *interventions, grn_error *err)
 {
     grn_status status;
     grn_names listed = {0};
     const char *list = run->options.gene_list;
     grn_context context = job_context(run);
-    grn_preparing given = {
-        path, {list, list ? &listed : NULL}, &(grn_appraisal){*survey, dataset->scale}};
+    grn_preparing given = {path,
+                           {list, list ? &listed : NULL},
+                           &(grn_appraisal){*survey, dataset->scale},
+                           run->options.interventions ? interventions : NULL};
+    if (given.interventions)
+        GRN_OR_CLEANUP(interventions_read(run, &dataset->data, interventions, err));
     if (list)
         GRN_OR_CLEANUP(lists_read(list, &dataset->data.genes, &run->notes, &listed, err));
     status = grn_prepare(&context, &dataset->data, &given, &run->options, err);
@@ -53,8 +58,8 @@ cleanup:
     return status;
 }
 
-static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset, findings *found,
-                               grn_error *err)
+static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
+                               grn_frame *interventions, findings *found, grn_error *err)
 {
     const grn_expression *data = &dataset->data;
     grn_survey survey;
@@ -66,7 +71,7 @@ static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
     snprintf(found->format, sizeof found->format, "%s", dataset->format);
 
     job_phase(run, "prepare");
-    GRN_OR_RETURN(prepare(run, path, dataset, &survey, err));
+    GRN_OR_RETURN(prepare(run, path, dataset, &survey, interventions, err));
     found->n_genes = data->n_genes;
     found->n_samples = data->n_samples;
     found->n_stored = grn_expression_stored(data);
@@ -155,10 +160,12 @@ static grn_status share_frame(const team *ranks, grn_frame *frame, grn_error *er
 grn_status input_load(job *run, const char *path, input *in, grn_error *err)
 {
     grn_dataset dataset = {0};
+    grn_frame interventions = {0};
     findings found = {0};
     job_phase(run, "read");
-    grn_status status = job_is_root(run) ? load_on_root(run, path, &dataset, &found, err) : GRN_OK;
-    *in = (input){.data = dataset.data};
+    grn_status status =
+        job_is_root(run) ? load_on_root(run, path, &dataset, &interventions, &found, err) : GRN_OK;
+    *in = (input){.data = dataset.data, .interventions = interventions};
     JOB_OR_RETURN(run, status);
     team_broadcast(&run->team, &found, sizeof found, 0);
     record(run, path, &found);
@@ -170,6 +177,7 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.labels, err));
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes_read, err));
     GRN_OR_RETURN(share_frame(&run->team, &in->data.sample_table, err));
+    GRN_OR_RETURN(share_frame(&run->team, &in->interventions, err));
     if (found.design_bytes > 0) {
         in->data.design = job_is_root(run) ? in->data.design : malloc(found.design_bytes);
         JOB_OR_RETURN(run,
@@ -185,7 +193,10 @@ grn_status input_problem(job *run, const char *path, input *in, grn_problem *pro
                          grn_error *err)
 {
     GRN_OR_RETURN(input_load(run, path, in, err));
-    *problem = (grn_problem){.name = path, .data = &in->data};
+    *problem =
+        (grn_problem){.name = path,
+                      .data = &in->data,
+                      .interventions = run->options.interventions ? &in->interventions : NULL};
     if (!run->options.regulators)
         return GRN_OK;
     bool *is_regulator = GRN_NEW(&in->pool, bool, in->data.n_genes);
@@ -203,6 +214,7 @@ void input_free(input *in)
     }
     shared_free(&in->block);
     grn_expression_free(&in->data);
+    grn_frame_free(&in->interventions);
     grn_pool_free(&in->pool);
     *in = (input){0};
 }

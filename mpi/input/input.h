@@ -12,6 +12,7 @@ typedef struct {
      * columns of the sample table that options name. Samples are named 1, 2, 3... if the file gives
      * no names. */
     grn_expression data;
+    grn_frame interventions; /* Empty unless they were given. */
     shared_block block;
     bool is_shared;
     grn_pool pool;

@@ -2,9 +2,11 @@
 #ifndef INPUT_INTERVENTIONS_H
 #define INPUT_INTERVENTIONS_H
 
-#include "input/input.h"
+#include "job/job.h"
 
-/* Collective. Reads --interventions, if it was given, into problem->is_forced, which `in` holds. */
-grn_status interventions_read(job *run, input *in, grn_problem *problem, grn_error *err);
+/* Fills the empty table with the columns sample, gene and kind of --interventions. The data is as
+ * it was read. */
+grn_status interventions_read(const job *run, const grn_expression *data, grn_frame *table,
+                              grn_error *err);
 
 #endif

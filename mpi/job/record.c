@@ -116,7 +116,8 @@ void record_config(cJSON *record, const options *values, const options *simulate
     /* A simulation brings its own. */
     if (simulated && simulated->sim_knockouts > 0)
         cJSON_DeleteItemFromObjectCaseSensitive(settings, "interventions");
-    if (simulated && (simulated->given.sim_batches || simulated->given.sim_conditions))
+    if (simulated && (simulated->given.sim_batches || simulated->given.sim_conditions ||
+                      simulated->given.sim_time_points))
         cJSON_DeleteItemFromObjectCaseSensitive(settings, "metadata");
     char *text = cJSON_PrintUnformatted(config);
     record_item(record, "config", cJSON_CreateString(text));

@@ -13,10 +13,14 @@ static grn_status read_file(job *run, const grn_expression *data, const char *pa
     network net = {0};
     network_view view = {0};
     grn_link_source cells = {0};
-    GRN_OR_CLEANUP(network_open(path, kind == GRN_RULE_WEIGH ? AS_PREDICTION : AS_TRUTH,
-                                &run->notes, &net, err));
+    network_reading known = network_reading_of(run, AS_WEIGHTS);
+    GRN_OR_CLEANUP(kind == GRN_RULE_KNOWN
+                       ? network_open_as(path, &known, &net, err)
+                       : network_open(path, kind == GRN_RULE_WEIGH ? AS_PREDICTION : AS_TRUTH,
+                                      &run->notes, &net, err));
     if (net.is_matrix)
-        GRN_OR_CLEANUP(network_view_init(&view, &net, GRN_ORDERED, false, &cells, err));
+        GRN_OR_CLEANUP(network_view_init(&view, &net, GRN_ORDERED,
+                                         kind == GRN_RULE_KNOWN && net.has_signs, &cells, err));
     grn_named named = network_named(&net);
     status = rules_add(&run->notes, data, &named, cells, kind, rules, err);
 cleanup:
@@ -30,6 +34,7 @@ static grn_status read_files(job *run, const grn_expression *data, rule_list *ru
     const options *given = &run->options;
     GRN_OR_RETURN(read_file(run, data, given->require, GRN_RULE_REQUIRE, rules, err));
     GRN_OR_RETURN(read_file(run, data, given->forbid, GRN_RULE_FORBID, rules, err));
+    GRN_OR_RETURN(read_file(run, data, given->known_edges, GRN_RULE_KNOWN, rules, err));
     return read_file(run, data, given->edge_prior, GRN_RULE_WEIGH, rules, err);
 }
 

@@ -185,10 +185,12 @@ static void put_gene(const data_set *set, size_t gene, const char *after, FILE *
 static void write_samples(const data_set *set, FILE *stream)
 {
     const grn_experiment *settings = &set->sim.settings;
-    fprintf(stream, "sample%s%s\n", settings->n_batches ? "\tbatch" : "",
-            settings->has_conditions ? "\tcondition" : "");
+    fprintf(stream, "sample%s%s%s\n", settings->n_times ? "\tseries\ttime" : "",
+            settings->n_batches ? "\tbatch" : "", settings->has_conditions ? "\tcondition" : "");
     for (size_t s = 0; s < set->samples.count; s++) {
         fputs(grn_names_at(&set->samples, s), stream);
+        if (settings->n_times)
+            fprintf(stream, "\t%zu\t%zu", s / settings->n_times + 1, s % settings->n_times);
         if (settings->n_batches)
             fprintf(stream, "\tbatch%zu", grn_simulation_batch(&set->sim, s) + 1);
         fputs(!settings->has_conditions ? "\n" : s % 2 ? "\ttreated\n" : "\tcontrol\n", stream);

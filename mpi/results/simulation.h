@@ -11,7 +11,8 @@ grn_status simulate_into(job *run, const char *folder, grn_error *err);
 /* Whether a simulation with these options writes samples.tsv. */
 static inline bool simulation_has_samples(const options *values)
 {
-    return values->given.sim_batches || values->given.sim_conditions;
+    return values->given.sim_batches || values->given.sim_conditions ||
+           values->given.sim_time_points;
 }
 
 #endif

@@ -4,13 +4,10 @@
 #define CONSENSUS_BALLOT_H
 
 #include "consensus/consensus.h"
-#include "kernels/consensus.h"
+#include "consensus/parents.h"
 #include "partial/share.h"
 #include "run/progress.h"
 #include "run/store.h"
-
-/* Sums over targets are kept in fixed point, so that their order does not matter. */
-#define FIXED_ONE 0x1p24F
 
 typedef struct {
     const grn_consensus_settings *settings;

@@ -5,15 +5,10 @@
 
 #include "consensus/ballot.h"
 
-/* An odd number of vectors, so that a column does not fall in one cache set. */
-static size_t width_for(size_t n_regulators)
-{
-    return (divide_up(n_regulators, MOST_LANES) | 1) * MOST_LANES;
-}
-
 double grn_consensus_bytes(const grn_consensus_settings *settings)
 {
-    return (double)(settings->list.n_genes * width_for(settings->n_regulators)) * sizeof(float) +
+    return (double)(settings->list.n_genes * parents_stride(settings->n_regulators)) *
+               sizeof(float) +
            grn_partial_bytes(settings->list);
 }
 
@@ -55,7 +50,7 @@ grn_status grn_consensus_compute(job *run, const grn_consensus_settings *setting
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n = settings->list.n_genes, width = width_for(settings->n_regulators);
+    size_t n = settings->list.n_genes, width = parents_stride(settings->n_regulators);
     ballot box = {.settings = settings,
                   .run = run,
                   .kernel = KERNEL_PICK(grn_consensus, run->isa),

@@ -8,10 +8,10 @@
 #include "partial/unit_genes.h"
 #include "run/stage.h"
 
-enum { HUB_ROUNDS = 8 };
+enum { HUB_ROUNDS = 8, MOST_POWER = 32 };
 
 /* docs/which-method.md says on what data these were chosen. */
-static const float vote_power = 0.7F, prior_odds = 0.5F, least_hub = 0.2F;
+static const float kept_correlation = 0.9F, vote_power = 0.7F, prior_odds = 0.5F, least_hub = 0.2F;
 static const float posterior_gain = 10, hub_power = 0.2F, correlation_discount = 1.5F;
 static const float twin_correlation = 0.995F, twin_cost_per_sample = 0.25F, most_twin_cost = 6;
 /* With less, learning hubs would change next to nothing. */
@@ -273,6 +273,7 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
                                 .n_regulators = box->n_regulators,
                                 .correlations = box->rows,
                                 .stride = box->stride,
+                                .kept = kept_correlation,
                                 .power = tempered_power(box->settings->list.data->n_samples)},
                     .standing = GRN_NEW(&pool, float, box->width),
                     .hub = GRN_NEW(&pool, float, box->width),

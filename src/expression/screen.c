@@ -172,8 +172,8 @@ static void find_copies(screening *work, const summary *samples, const double *r
             work->found[work->n_found++] = sample;
 }
 
-grn_status grn_screen_values(const grn_expression *data, bool are_counts, bool *keep,
-                             const grn_notes *notes, grn_error *err)
+grn_status grn_screen_values(const grn_expression *data, bool are_counts, bool finds_copies,
+                             bool *keep, const grn_notes *notes, grn_error *err)
 {
     grn_status status;
     screening work = start(data, keep, notes);
@@ -190,8 +190,9 @@ grn_status grn_screen_values(const grn_expression *data, bool are_counts, bool *
     /* If nothing else is there, the genes are constant, which is a fault of its own. */
     work.n_found = work.n_found < data->n_samples ? work.n_found : 0;
     leave_out(&work, "failed", are_counts ? "no counts at all" : "one value in every gene");
-    find_copies(&work, samples, are_counts || data->row_start || !has_many_genes ? NULL : ranges,
-                sums);
+    if (finds_copies)
+        find_copies(&work, samples,
+                    are_counts || data->row_start || !has_many_genes ? NULL : ranges, sums);
     leave_out(&work, "repeated", "the values of an earlier one");
 cleanup:
     grn_pool_free(&work.pool);

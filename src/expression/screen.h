@@ -8,8 +8,8 @@
 
 /* Samples with one value in every gene, and later copies of a sample. A copy of counts is exact,
  * and one of other values may have been rounded. */
-grn_status grn_screen_values(const grn_expression *data, bool are_counts, bool *keep,
-                             const grn_notes *notes, grn_error *err);
+grn_status grn_screen_values(const grn_expression *data, bool are_counts, bool finds_copies,
+                             bool *keep, const grn_notes *notes, grn_error *err);
 /* Libraries that are far smaller than all the others. */
 grn_status grn_screen_sizes(const grn_expression *data, const double *log_size, bool *keep,
                             const grn_notes *notes, grn_error *err);

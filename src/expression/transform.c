@@ -122,7 +122,8 @@ static grn_status adjust(preparation *work, const grn_survey *survey, grn_error 
     if (has_depth && asked->scale == GRN_SCALE_NORMALISED)
         GRN_OR_RETURN(grn_recount(data, err));
     if (asked->screens_samples)
-        GRN_OR_RETURN(grn_screen_values(data, has_depth, work->keep, work->notes, err));
+        GRN_OR_RETURN(grn_screen_values(data, has_depth, !asked->is_experiment, work->keep,
+                                        work->notes, err));
     GRN_OR_RETURN(drop_samples(work, err));
     if (has_depth)
         GRN_OR_RETURN(take_depth(work, err));
@@ -133,7 +134,7 @@ static grn_status adjust(preparation *work, const grn_survey *survey, grn_error 
     if (asked->transform == GRN_TRANSFORM_SCALE)
         GRN_OR_RETURN(grn_scale_libraries(data, work->notes, err));
     GRN_OR_RETURN(make_design(work, work->notes, err));
-    if (asked->screens_samples)
+    if (asked->screens_samples && !asked->is_experiment)
         GRN_OR_RETURN(grn_screen_wild(data, work->keep, work->notes, err));
     if (!memchr(work->keep, false, data->n_samples))
         return GRN_OK;

@@ -50,6 +50,7 @@ typedef struct {
     grn_scale scale;
     grn_transform transform; /* Not auto. */
     bool screens_samples;    /* Leaves out failed, wild and repeated ones. */
+    bool is_experiment;      /* Then a wild sample may be a knock-out, and a copy a shared start. */
     const char *covariates;  /* Headings of the sample table, with commas between; or NULL. */
 } grn_transforming;
 

@@ -12,8 +12,8 @@
 #include "sample/rules.h"
 #include "validate/lineup.h"
 
-static grn_status add_rules(request *asked, const char *name, grn_rule_kind kind, rule_list *rules,
-                            grn_error *err)
+grn_status input_rules(request *asked, const char *name, grn_rule_kind kind, rule_list *rules,
+                       grn_error *err)
 {
     if (!input_column(asked, name, NULL))
         return GRN_OK;
@@ -30,9 +30,9 @@ grn_status run_sample(request *asked, grn_error *err)
 {
     grn_status status;
     rule_list rules = {0};
-    GRN_OR_CLEANUP(add_rules(asked, "require", GRN_RULE_REQUIRE, &rules, err));
-    GRN_OR_CLEANUP(add_rules(asked, "forbid", GRN_RULE_FORBID, &rules, err));
-    GRN_OR_CLEANUP(add_rules(asked, "edge-prior", GRN_RULE_WEIGH, &rules, err));
+    GRN_OR_CLEANUP(input_rules(asked, "require", GRN_RULE_REQUIRE, &rules, err));
+    GRN_OR_CLEANUP(input_rules(asked, "forbid", GRN_RULE_FORBID, &rules, err));
+    GRN_OR_CLEANUP(input_rules(asked, "edge-prior", GRN_RULE_WEIGH, &rules, err));
     asked->problem.rules = rules.items;
     asked->problem.n_rules = rules.count;
     status = grn_sample(&asked->context, &asked->problem, &asked->run.options, &asked->result, err);

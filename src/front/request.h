@@ -5,6 +5,7 @@
 #include "grapnel/frame.h"
 #include "links/named.h"
 #include "run/result.h"
+#include "sample/rules.h"
 
 typedef struct {
     job run; /* Of one thread. Its options count an input as a file of that name. */
@@ -12,6 +13,7 @@ typedef struct {
     const grn_array *inputs;
     size_t n_inputs;
     grn_expression data;
+    grn_frame interventions;
     grn_problem problem;
     grn_result *result;
     grn_pool pool;
@@ -45,6 +47,9 @@ const double *edge_column(request *asked, const edge_table *edges, const char *h
 /* Edges without a score weigh 1. Free the network's genes and links, even after a failure. */
 grn_status input_network(request *asked, const char *name, grn_named *net, grn_error *err);
 void network_release(grn_named *net);
+/* Adds the edges of that input, if it is there. */
+grn_status input_rules(request *asked, const char *name, grn_rule_kind kind, rule_list *rules,
+                       grn_error *err);
 
 /* Sets asked->data to the samples that are chosen, before any filter. With --by and no input
  * "level" it makes a result that only lists the levels. */

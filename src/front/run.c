@@ -75,8 +75,14 @@ static grn_status run_infer(request *asked, grn_error *err)
         GRN_OR_RETURN(mark_regulators(asked, err));
         asked->problem.mim = &source;
     }
-    grn_status status =
-        grn_infer(&asked->context, &asked->problem, &asked->run.options, &asked->result, err);
+    rule_list known = {0};
+    grn_status status = input_rules(asked, "known-edges", GRN_RULE_KNOWN, &known, err);
+    asked->problem.rules = known.items;
+    asked->problem.n_rules = known.count;
+    if (status == GRN_OK)
+        status =
+            grn_infer(&asked->context, &asked->problem, &asked->run.options, &asked->result, err);
+    free(known.items);
     asked->problem.mim = NULL;
     return status;
 }
@@ -92,8 +98,9 @@ typedef struct {
 static const front_job jobs[] = {
     {"prepare", PREPARE, true, give_prepared, " metadata genes "},
     {"mim", MIM, true, run_mim, " metadata genes "},
-    {"infer", INFER, true, run_infer, " metadata genes regulators mim "},
-    {"sample", SAMPLE, true, run_sample, " metadata genes regulators require forbid edge-prior "},
+    {"infer", INFER, true, run_infer, " metadata genes regulators mim interventions known-edges "},
+    {"sample", SAMPLE, true, run_sample,
+     " metadata genes regulators require forbid edge-prior interventions "},
     {"compare", COMPARE, true, run_compare, " metadata genes regulators "},
     {"activity", ACTIVITY, true, run_activity, " metadata genes network "},
     {"query", QUERY, false, run_query, ""},
@@ -141,7 +148,16 @@ static grn_status prepare_data(request *asked, grn_error *err)
                                                     : GRN_SCALE_UNKNOWN;
     GRN_OR_CLEANUP(grn_appraise(data, said, &found, err));
     GRN_OR_CLEANUP(input_names(asked, "genes", &listed, err));
-    grn_preparing given = {NULL, {NULL, asked->run.options.gene_list ? &listed : NULL}, &found};
+    const grn_array *forced = input_column(asked, "interventions", NULL);
+    if (forced) {
+        GRN_OR_CLEANUP(
+            input_frame(asked, "interventions", array_count(forced), &asked->interventions, err));
+        asked->problem.interventions = &asked->interventions;
+    }
+    grn_preparing given = {NULL,
+                           {NULL, asked->run.options.gene_list ? &listed : NULL},
+                           &found,
+                           asked->problem.interventions};
     GRN_OR_CLEANUP(grn_prepare(&asked->context, data, &given, &asked->run.options, err));
     status = mark_regulators(asked, err);
 cleanup:
@@ -198,6 +214,7 @@ grn_status grn_run(const grn_context *context, const char *command, const grn_ar
     else
         grn_result_free(asked.result);
     grn_expression_free(&asked.data);
+    grn_frame_free(&asked.interventions);
     grn_pool_free(&asked.pool);
     return status;
 }

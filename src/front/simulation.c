@@ -42,12 +42,25 @@ static void give_truth(const grn_simulation *sim, grn_result *result)
     result_add_copy(result, "regulators", GRN_GENE, sim->n_regulators, sim->regulators);
 }
 
+static void give_times(const grn_experiment *settings, grn_result *result)
+{
+    size_t count = settings->n_samples;
+    int32_t *series = result_add_column(result, "sample_table/series", GRN_INT32, count);
+    int32_t *times = result_add_column(result, "sample_table/time", GRN_INT32, count);
+    for (size_t s = 0; series && times && s < count; s++) {
+        series[s] = (int32_t)(s / settings->n_times + 1);
+        times[s] = (int32_t)(s % settings->n_times);
+    }
+}
+
 static void give_samples(const grn_simulation *sim, const grn_names *genes, grn_result *result,
                          uint32_t *knocked_out)
 {
     enum { LABEL = 32 };
     const grn_experiment *settings = &sim->settings;
     size_t count = settings->n_samples;
+    if (settings->n_times > 0)
+        give_times(settings, result);
     char *labels = GRN_NEW(&result->pool, char, LABEL * settings->n_batches);
     for (size_t batch = 0; labels && batch < settings->n_batches; batch++)
         snprintf(labels + LABEL * batch, LABEL, "batch%zu", batch + 1);

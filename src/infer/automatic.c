@@ -5,6 +5,7 @@
 
 #include "consensus/consensus.h"
 #include "core/format.h"
+#include "evidence/evidence.h"
 #include "expression/design.h"
 #include "infer/budget.h"
 #include "infer/method.h"
@@ -46,6 +47,8 @@ static choice best_choice(job *run, const grn_problem *problem, const gene_set *
 {
     if (problem->mim)
         return (choice){&method_clr, "since only mutual information is given"};
+    if (has_evidence(problem, &run->options))
+        return (choice){&method_evidence, "which uses what is known of the experiment"};
     if (run->options.given.shrinkage)
         return (choice){&method_consensus, "since --shrinkage is given"};
     if (genes->size < 3)
@@ -62,7 +65,11 @@ static choice best_choice(job *run, const grn_problem *problem, const gene_set *
 grn_status choose_method(job *run, const grn_problem *problem, const gene_set *genes,
                          grn_error *err)
 {
-    if (method_of(&run->options))
+    const method *asked = method_of(&run->options);
+    if (asked && asked != &method_evidence && has_evidence(problem, &run->options))
+        return GRN_FAIL(err, GRN_ERR_USAGE, "--method %s cannot use interventions or known edges",
+                        asked->name);
+    if (asked)
         return GRN_OK;
     choice best = best_choice(run, problem, genes);
     grn_note(&run->notes, "method: %s, %s", best.method->name, best.reason);

@@ -12,10 +12,11 @@ typedef enum {
     /* The matrix is held by the node, and has rows only for the regulators, which come first.
      * Without this trait it is square, and may be streamed in tiles. */
     READS_ROWS = 1 << 2,
-    BY_NAME = 1 << 3,         /* Their order matters, so it must not be that of the input. */
-    DIRECTED = 1 << 4,        /* Needs READS_ROWS. */
-    KEEPS_FEW_PAIRS = 1 << 5, /* A few for each gene. */
-    KEEPS_EVERY_PAIR = 1 << 6 /* So only a cut can tell edges from other pairs. */
+    BY_NAME = 1 << 3,          /* Their order matters, so it must not be that of the input. */
+    DIRECTED = 1 << 4,         /* Needs READS_ROWS. */
+    KEEPS_FEW_PAIRS = 1 << 5,  /* A few for each gene. */
+    KEEPS_EVERY_PAIR = 1 << 6, /* So only a cut can tell edges from other pairs. */
+    RESAMPLES_ITSELF = 1 << 7  /* A bootstrap gives it all of the data. */
 } method_trait;
 
 /* Beside those of the matrix and the mutual information. */

@@ -2,7 +2,8 @@
 #ifndef INFER_METHOD_LIST_H
 #define INFER_METHOD_LIST_H
 
-#define METHODS(X) X(clr) X(aracne) X(mrnet) X(mrnetb) X(relevance) X(pcor) X(consensus) X(contrast)
+#define METHODS(X)                                                                                 \
+    X(clr) X(aracne) X(mrnet) X(mrnetb) X(relevance) X(pcor) X(consensus) X(contrast) X(evidence)
 
 #define METHOD_CHOICE(name) "|" #name
 #define METHOD_CHOICES (&METHODS(METHOD_CHOICE) "|auto"[1])

@@ -26,12 +26,17 @@ grn_status choose_edges(inference *work, grn_error *err)
 }
 
 /* Each edge's value comes from the rank that holds its tile. */
-static void look_up(const gene_set *genes, const score_layer *layer, const grn_edge *edges,
+static void look_up(const network_scores *net, const score_layer *layer, const grn_edge *edges,
                     size_t count, float *values)
 {
+    const gene_set *genes = net->genes;
     for (size_t i = 0; i < count; i++) {
         size_t a = genes->position_of[edges[i].source], b = genes->position_of[edges[i].target];
         const pair_matrix *matrix = layer->matrix[a > b && layer->matrix[1]];
+        if (net->directed && !layer->matrix[1]) {
+            values[i] = matrix->values[a * matrix->stride + b];
+            continue;
+        }
         size_t row = size_min(a, b), column = size_max(a, b), stride;
         size_t index = pair_matrix_index(matrix, row, column);
         if (index < matrix->mine.begin || index >= matrix->mine.end)
@@ -55,7 +60,7 @@ static grn_status list_layers(inference *work, size_t count, grn_result *result,
         snprintf(name, sizeof name, "edges/%s", layer->name);
         float *values = result_add_column(result, name, GRN_FLOAT32, count);
         JOB_OR_RETURN(run, grn_pool_status(&result->pool, err));
-        look_up(net->genes, layer, edges, count, values);
+        look_up(net, layer, edges, count, values);
         team_reduce_to_root(&run->team, values, count * sizeof *values, TEAM_OR);
     }
     return GRN_OK;

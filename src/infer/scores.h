@@ -10,7 +10,8 @@
 /* A further number for each pair. Its matrix is cut and shared out like the scores'. */
 typedef struct {
     const char *name;
-    /* The second, unless NULL, holds the values of the edges that run from column to row. */
+    /* The second holds the values of the edges that run from column to row. If it is NULL in a
+     * directed network, the first holds whole rows. */
     pair_matrix *matrix[2];
     float most;    /* Pairs above this are no edges. */
     float no_edge; /* What a matrix shows for a pair that is no edge. */

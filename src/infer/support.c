@@ -89,17 +89,23 @@ static grn_status estimate_round(job *run, rounds *at, grn_error *err)
     return GRN_OK;
 }
 
+static grn_status draw_subsample(job *run, rounds *at, grn_problem *problem, grn_error *err)
+{
+    JOB_OR_RETURN(run, grn_subsample_init(&at->part.plan, problem->data,
+                                          subsample_size(problem->data->n_samples),
+                                          (uint64_t)run->options.seed, at->n_done, err));
+    problem->data = &at->part.plan.copy;
+    return has_trait(at->whole, USES_MI) ? estimate_round(run, at, err)
+                                         : resampled_fill(run, &at->part, err);
+}
+
 static grn_status run_round(job *run, rounds *at, grn_error *err)
 {
-    grn_status status;
+    grn_status status = GRN_OK;
     const inference *whole = at->whole;
     grn_problem problem = whole->problem;
-    JOB_OR_CLEANUP(run, grn_subsample_init(&at->part.plan, problem.data,
-                                           subsample_size(problem.data->n_samples),
-                                           (uint64_t)run->options.seed, at->n_done, err));
-    problem.data = &at->part.plan.copy;
-    GRN_OR_CLEANUP(has_trait(whole, USES_MI) ? estimate_round(run, at, err)
-                                             : resampled_fill(run, &at->part, err));
+    if (!has_trait(whole, RESAMPLES_ITSELF))
+        GRN_OR_CLEANUP(draw_subsample(run, at, &problem, err));
     at->net =
         (network_scores){&whole->genes,
                          &at->matrix,

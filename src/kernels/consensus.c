@@ -1,5 +1,7 @@
 #include "kernels/consensus.h"
 
+#include <math.h>
+
 #include "kernels/functions.h"
 
 #define AT(array, index) (*(const vfloat *)((array) + (index)))
@@ -76,15 +78,20 @@ static float exponentiate(const float *votes, float power, const float *factors,
     return v_sum(sums);
 }
 
+SIMD_INLINE float variance_left(const family *f)
+{
+    return 1 - f->along_first * f->along_first - f->along_second * f->along_second;
+}
+
 /* The variance of the target that is left without each regulator, over that left with it. */
 SIMD_INLINE vfloat variance_ratio(const family *f, float left, size_t i)
 {
     vfloat first = f->first_scale * AT(f->first, i);
     vfloat second = f->second_scale * AT(f->second, i) - f->overlap * first;
     vfloat covariance =
-        KEPT_CORRELATION * AT(f->target, i) - f->along_first * first - f->along_second * second;
+        f->kept * AT(f->target, i) - f->along_first * first - f->along_second * second;
     vfloat without = left * v_max(1.0F - first * first - second * second, v_splat(0.01F));
-    return without / v_max(without - covariance * covariance, (1 - KEPT_CORRELATION) * without);
+    return without / v_max(without - covariance * covariance, (1 - f->kept) * without);
 }
 
 SIMD_INLINE vfloat times_power(vfloat product, vfloat base, unsigned power)
@@ -95,21 +102,55 @@ SIMD_INLINE vfloat times_power(vfloat product, vfloat base, unsigned power)
     return product * base;
 }
 
-static float weigh(const family *given, const float *prior, size_t count, float *weights,
-                   float *group_sums)
+/* Unless `per_largest` is 0, ratios are multiplied by it, and then held between `least` and 1. */
+SIMD_INLINE float weigh_ratios(const family f, const float *prior, size_t count, float per_largest,
+                               float least, float *weights, float *group_sums)
 {
-    const family f = *given;
-    float left = 1 - f.along_first * f.along_first - f.along_second * f.along_second, total = 0;
+    float left = variance_left(&f), total = 0;
     for (size_t start = 0; start < count; start += WEIGHT_GROUP) {
         vfloat sums = {0};
         for (size_t i = start; i < size_min(count, start + WEIGHT_GROUP); i += LANES) {
-            vfloat weight = times_power(AT(prior, i), variance_ratio(&f, left, i), f.power);
+            vfloat ratio = variance_ratio(&f, left, i);
+            if (per_largest != 0)
+                ratio = v_min(v_max(ratio * per_largest, v_splat(least)), v_splat(1));
+            vfloat weight = times_power(AT(prior, i), ratio, f.power);
             TO(weights, i) = weight;
             sums += weight;
         }
         total += group_sums[start / WEIGHT_GROUP] = sum_by_halves(sums);
     }
     return total;
+}
+
+static float weigh(const family *given, const float *prior, size_t count, float *weights,
+                   float *group_sums)
+{
+    return weigh_ratios(*given, prior, count, 0, 0, weights, group_sums);
+}
+
+static float weigh_scaled(const family *given, const float *prior, size_t count, float *weights,
+                          float *group_sums, float *scale)
+{
+    const float least_weight = 1e-20F; /* Clear of subnormal numbers, which are slow. */
+    float left = variance_left(given), power = (float)given->power;
+    vfloat largest = v_splat(1);
+    for (size_t i = 0; i < count; i += LANES)
+        largest =
+            v_select(AT(prior, i) > 0, v_max(largest, variance_ratio(given, left, i)), largest);
+    float per_largest = 1 / v_largest(largest), least = powf(least_weight, 1 / power);
+    *scale = powf(fmaxf(per_largest, least), power);
+    return weigh_ratios(*given, prior, count, per_largest, least, weights, group_sums);
+}
+
+static void partial_row(const float *row, const float *given, size_t n_given, size_t stride,
+                        const float *scales, size_t parent, size_t count, float *out)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        vfloat left = AT(row, i);
+        for (size_t k = 0; k < n_given; k++)
+            left -= given[k * stride + parent] * AT(given, k * stride + i);
+        TO(out, i) = left * scales[parent] * AT(scales, i);
+    }
 }
 
 static void add_scaled(const float *values, float scale, size_t count, float *sums)
@@ -133,5 +174,5 @@ static void compress(const float *a, const float *b, const float *signs, size_t 
 }
 
 const consensus_kernel KERNEL_NAME(grn_consensus) = {
-    measure, vote_against, vote_against_each, vote_on_evidence, exponentiate,
-    weigh,   add_scaled,   add_log,           compress};
+    measure,      vote_against, vote_against_each, vote_on_evidence, exponentiate, weigh,
+    weigh_scaled, partial_row,  add_scaled,        add_log,          compress};

@@ -5,11 +5,6 @@
 
 #include "kernels/tile.h"
 
-/* Correlations are multiplied by this, as a normal-Wishart prior would. So no parent explains more
- * than this share of what is left, and weights stay within a float up to the largest power. */
-#define KEPT_CORRELATION 0.9F
-enum { MOST_POWER = 32 };
-
 /* Weights are summed in groups, so that drawing one need not pass them all again. */
 enum { WEIGHT_GROUP = 128 };
 
@@ -23,6 +18,7 @@ typedef struct {
     const float *target, *first, *second;
     float first_scale, second_scale, overlap;
     float along_first, along_second; /* The target's coordinates. */
+    float kept;                      /* See parent_sampler. */
     unsigned power;                  /* Half the effective number of samples. */
 } family;
 
@@ -44,6 +40,12 @@ typedef struct {
     /* The prior of each regulator times its Bayes factor as a further parent. Returns the sum. */
     float (*weigh)(const family *given, const float *prior, size_t count, float *weights,
                    float *group_sums);
+    /* The same for weights that overflow: all are multiplied by `scale`, which it chooses. */
+    float (*weigh_scaled)(const family *given, const float *prior, size_t count, float *weights,
+                          float *group_sums, float *scale);
+    /* A parent's correlations, once the vectors `given` are regressed out and `scales` applied. */
+    void (*partial_row)(const float *row, const float *given, size_t n_given, size_t stride,
+                        const float *scales, size_t parent, size_t count, float *out);
     void (*add_scaled)(const float *values, float scale, size_t count, float *sums);
     /* Adds weight * log(1 + gain * value). */
     void (*add_log)(const float *values, float gain, float weight, size_t count, float *votes);

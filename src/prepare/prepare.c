@@ -5,6 +5,7 @@
 
 #include "core/format.h"
 #include "core/pool.h"
+#include "evidence/perturbed.h"
 #include "expression/builder.h"
 #include "expression/columns.h"
 #include "expression/filter.h"
@@ -117,12 +118,14 @@ static grn_status start(job *run, grn_expression *data, const grn_preparing *giv
     if (found->survey.low > found->survey.high)
         return GRN_FAIL(err, GRN_ERR_INPUT, "every value is missing");
     GRN_OR_RETURN(check_options(asked, data, err));
+    GRN_OR_RETURN(check_intervened_samples(data, given->interventions, asked, err));
     *transform = choose_transform(run, data, found);
     job_record_text(run, "transform", grn_transform_name(*transform));
     return grn_merge_duplicates(data, (grn_duplicates)asked->duplicates, &run->notes, err);
 }
 
-static grn_status filter_and_transform(job *run, grn_expression *data, const grn_appraisal *found,
+static grn_status filter_and_transform(job *run, grn_expression *data,
+                                       const grn_frame *interventions, const grn_appraisal *found,
                                        grn_transform transform, size_t n_read, bool *keep,
                                        grn_error *err)
 {
@@ -137,6 +140,7 @@ static grn_status filter_and_transform(job *run, grn_expression *data, const grn
         grn_transforming_for(found->scale, (grn_transform)asked->transform, n_read);
     how.transform = transform;
     how.screens_samples &= !asked->keep_samples && asked->command != ACTIVITY;
+    how.is_experiment = asked->time || has_perturbations(interventions, asked);
     how.covariates = asked->covariates;
     /* The others rewrite each cell in its own way. */
     if (transform != GRN_TRANSFORM_NONE && transform != GRN_TRANSFORM_LOG &&
@@ -152,6 +156,7 @@ static grn_status filter_and_transform(job *run, grn_expression *data, const grn
     GRN_OR_RETURN(check_shape(run, data, err));
     if (found->survey.n_missing > 0)
         job_record_count(run, "missing_cells", (int64_t)found->survey.n_missing);
+    GRN_OR_RETURN(add_stand_ins(run, data, interventions, err));
     job_record_count(run, "n_genes", (int64_t)data->n_genes);
     job_record_count(run, "n_samples", (int64_t)data->n_samples);
     return GRN_OK;
@@ -180,7 +185,8 @@ grn_status grn_prepare(const grn_context *context, grn_expression *data, const g
         GRN_OR_CLEANUP(
             grn_mark_listed(&run.notes, "genes", given->keep, &data->genes, NULL, keep, err));
     name = given->name;
-    status = filter_and_transform(&run, data, &found, transform, n_read, keep, err);
+    status = filter_and_transform(&run, data, given->interventions, &found, transform, n_read, keep,
+                                  err);
 cleanup:
     if (status != GRN_OK && name)
         grn_error_prefix(err, "%s", name);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "evidence/perturbed.h"
 #include "sample/hubs.h"
 #include "sample/limit.h"
 #include "sample/screening.h"
@@ -39,6 +40,33 @@ static grn_status take_data(job *run, bayes_model *model, grn_error *err)
         model->variable_of[model->data.gene[v]] = (uint32_t)v;
     }
     return GRN_OK;
+}
+
+/* Adds the perturbations to the problem's forced cells. A gene that was not measured is forced in
+ * every sample, since nothing regulates it. */
+static grn_status mark_perturbed(const job *run, bayes_model *model, grn_error *err)
+{
+    grn_problem *problem = &model->problem;
+    const grn_expression *data = problem->data;
+    if (!has_perturbations(problem->interventions, &run->options))
+        return GRN_OK;
+    size_t m = data->n_samples;
+    bool *is_forced = GRN_NEW(&model->pool, bool, data->n_genes *m);
+    GRN_OR_RETURN(grn_pool_status(&model->pool, err));
+    if (problem->is_forced)
+        memcpy(is_forced, problem->is_forced, data->n_genes * m);
+    problem->is_forced = is_forced;
+    perturbations found = {0};
+    grn_status status =
+        perturbations_find(data, problem->interventions, &run->options, &found, err);
+    for (size_t i = 0; i < found.count; i++)
+        if (found.items[i].gene < data->n_genes)
+            is_forced[found.items[i].gene * m + found.items[i].sample] = true;
+    for (size_t gene = 0; gene < data->n_genes; gene++)
+        if (is_stand_in(data, gene))
+            memset(is_forced + gene * m, true, m);
+    perturbations_free(&found);
+    return status;
 }
 
 static grn_status take_forced(bayes_model *model, grn_error *err)
@@ -104,6 +132,7 @@ static grn_status take_problem(job *run, bayes_model *model, grn_error *err)
                                    .prior = (grn_prior)run->options.prior,
                                    .knowledge.rules =
                                        GRN_NEW(&model->pool, grn_rule, model->problem.n_rules)};
+    GRN_OR_RETURN(mark_perturbed(run, model, err));
     GRN_OR_RETURN(take_forced(model, err));
     GRN_OR_RETURN(take_regulators(model, err));
     for (size_t i = 0; i < model->problem.n_rules; i++)

@@ -1,5 +1,7 @@
 #include "sample/rules.h"
 
+#include <math.h>
+
 #include "expression/match.h"
 
 /* One network on its way into the rules. */
@@ -28,8 +30,9 @@ static grn_status add_rule(rule_source *source, grn_link link, grn_error *err)
     source->n_favoured += link.score > 1;
     GRN_OR_RETURN(
         grn_reserve(&rules->items, &rules->capacity, rules->count + 1, sizeof(grn_rule), err));
-    rules->items[rules->count++] =
-        (grn_rule){(uint32_t)parent, (uint32_t)child, source->kind, link.score};
+    rules->items[rules->count++] = (grn_rule){
+        (uint32_t)parent, (uint32_t)child, source->kind,
+        source->kind == GRN_RULE_KNOWN && link.sign < 0 ? -fabs(link.score) : link.score};
     return GRN_OK;
 }
 
@@ -85,6 +88,9 @@ grn_status rules_add(const grn_notes *notes, const grn_expression *data, const g
                  "%s: no weight is above 1, so no edge is favoured; a weight multiplies the prior, "
                  "and unlisted edges have 1",
                  net->path);
+    if (kind == GRN_RULE_KNOWN && rules->count == 0)
+        status = GRN_FAIL(err, GRN_ERR_INPUT, "%s: none of its edges joins two genes of the data",
+                          net->path);
 cleanup:
     grn_matcher_free(&genes);
     grn_pool_free(&pool);

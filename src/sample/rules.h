@@ -1,4 +1,4 @@
-/* Turns networks that say what is known of the edges into the sampler's rules. */
+/* Turns networks that say what is known of the edges into a problem's rules. */
 #ifndef SAMPLE_RULES_H
 #define SAMPLE_RULES_H
 

@@ -10,6 +10,8 @@ grn_status simulation_check(const options *values, grn_error *err)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--knockouts cannot be more than --samples");
     if (values->sim_batches > values->sim_samples / 2)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--batches cannot be more than half of --samples");
+    if (values->given.sim_time_points && values->sim_samples % values->sim_time_points != 0)
+        return GRN_FAIL(err, GRN_ERR_USAGE, "--samples must be a multiple of --time-points");
     return GRN_OK;
 }
 
@@ -30,6 +32,7 @@ static grn_experiment experiment_of(const options *values, size_t n_genes)
     return (grn_experiment){.model = (grn_model)values->sim_model,
                             .n_samples = (size_t)values->sim_samples,
                             .n_knockouts = (size_t)values->sim_knockouts,
+                            .n_times = (size_t)values->sim_time_points,
                             .n_levels = (size_t)values->sim_levels,
                             .depth = values->given.sim_depth ? values->sim_depth : (double)n_genes,
                             .n_batches = (size_t)values->sim_batches,

@@ -85,7 +85,7 @@ static void respond_by_vote(const grn_simulation *sim, size_t gene, double *leve
         levels[s] = floor(levels[s] / (double)grn_graph_degree(&sim->parents, gene) + half);
 }
 
-void grn_respond(const grn_simulation *sim, size_t gene, double *levels)
+static void find_steady_levels(const grn_simulation *sim, size_t gene, double *levels)
 {
     const grn_experiment *settings = &sim->settings;
     bool discrete = settings->model == GRN_MODEL_DISCRETE;
@@ -98,6 +98,26 @@ void grn_respond(const grn_simulation *sim, size_t gene, double *levels)
     for (size_t s = 0; s < settings->n_samples; s++)
         levels[s] = discrete ? (double)grn_random_below(&conditions, settings->n_levels)
                              : uniform_between(&conditions, BASAL_LEVEL, 1);
+}
+
+/* A series starts at random. In each step the gene goes half of the way to the level that was asked
+ * of it when the step began. */
+static void follow_in_time(const grn_simulation *sim, size_t gene, double *levels)
+{
+    grn_random starts = grn_random_stream(sim->settings.seed, "starts", gene);
+    double level = 0;
+    for (size_t s = 0; s < sim->settings.n_samples; s++) {
+        double asked = levels[s];
+        levels[s] = s % sim->settings.n_times ? level : uniform_between(&starts, BASAL_LEVEL, 1);
+        level = (levels[s] + asked) / 2;
+    }
+}
+
+void grn_respond(const grn_simulation *sim, size_t gene, double *levels)
+{
+    find_steady_levels(sim, gene, levels);
+    if (sim->settings.n_times > 0)
+        follow_in_time(sim, gene, levels);
 }
 
 void grn_disturb(const grn_simulation *sim, size_t gene, double *levels)

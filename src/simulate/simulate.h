@@ -28,6 +28,7 @@ typedef struct {
     grn_model model;
     size_t n_samples;
     size_t n_knockouts; /* The last samples each lack one regulator, taken in turn. */
+    size_t n_times;     /* Unless 0, the samples are series of this many, one after another. */
     size_t n_levels;    /* GRN_MODEL_DISCRETE. */
     double depth;       /* GRN_MODEL_COUNTS: a typical cell's total. */
     size_t n_batches;   /* Up to half of the samples; 0 counts as 1. */

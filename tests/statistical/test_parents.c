@@ -69,7 +69,7 @@ static void enumerate(const problem *given, unsigned power, double *exact)
 static void posteriors_match_enumeration(void **state)
 {
     (void)state;
-    static const unsigned powers[] = {1, 3, 6, 13, 20, MOST_POWER};
+    static const unsigned powers[] = {1, 3, 6, 13, 20, 32};
     for (uint64_t seed = 0; seed < 6; seed++) {
         grn_pool pool = {0};
         problem *given = GRN_NEW(&pool, problem, 1);
@@ -78,7 +78,8 @@ static void posteriors_match_enumeration(void **state)
         enumerate(given, powers[seed], exact);
         for (grn_isa isa = 0; isa <= grn_isa_best(); isa++) {
             parent_sampler sampler = {KERNEL_PICK(grn_consensus, isa), TARGET,
-                                      given->correlations[0], STRIDE, .power = powers[seed]};
+                                      given->correlations[0],          STRIDE,
+                                      .power = powers[seed],           .kept = 0.9F};
             parent_sampler_start(&sampler, &pool);
             grn_random random = grn_random_stream(seed, "chain", 0);
             float posterior[STRIDE];

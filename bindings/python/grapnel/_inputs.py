@@ -113,6 +113,8 @@ def side_input(name: str, value: Any) -> Inputs:
         return stored_mim(value)
     if name in ("genes", "regulators"):
         return {name: names(value)}
+    if name == "interventions":
+        return table(name, pd.DataFrame(value))
     if name == "metadata":
         frame = pd.DataFrame(value)
         has_names = not isinstance(frame.index, pd.RangeIndex)

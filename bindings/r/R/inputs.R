@@ -92,6 +92,7 @@ side_input <- function(name, value) {
   if (name %in% c("genes", "regulators")) {
     return(stats::setNames(list(as.character(if (is.data.frame(value)) value[[1]] else value)), name))
   }
+  if (name == "interventions") return(as_table(name, as.data.frame(value)))
   if (name != "metadata") return(as_edges(name, value))
   value <- as.data.frame(value)
   c(if (.row_names_info(value) > 0) list("metadata/" = rownames(value)), as_table(name, value))
