@@ -1,4 +1,7 @@
-"""Builds libgrapnel with CMake, without the program, and puts it in the package."""
+"""Builds libgrapnel with CMake, without the program, and puts it in the package.
+
+GRAPNEL_LIBRARY may name a libgrapnel.so to take instead.
+"""
 import os
 import re
 import shutil
@@ -16,6 +19,9 @@ LIBRARY = Path(__file__).resolve().parent / "library"
 class BuildWithLibrary(build_py):
     def run(self):
         super().run()
+        if os.environ.get("GRAPNEL_LIBRARY"):
+            shutil.copy(os.environ["GRAPNEL_LIBRARY"], Path(self.build_lib, "grapnel"))
+            return
         jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(min(8, os.cpu_count() or 1))
         with tempfile.TemporaryDirectory() as build:
             subprocess.run(["cmake", "-S", LIBRARY, "-B", build, "-DGRAPNEL_PROGRAM=OFF"], check=True)

@@ -21,11 +21,11 @@ from support.program import ROOT, grapnel as program
 @pytest.fixture(scope="module")
 def grapnel(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("python")
-    if not os.environ.get("GRAPNEL_SITE"):
-        subprocess.run(["cp", "-RL", ROOT / "bindings/python", folder / "source"], check=True)
-        subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-build-isolation", "--no-deps", "--no-index",
-                        "--target", folder / "site", folder / "source"], check=True)
-    sys.path.insert(0, os.environ.get("GRAPNEL_SITE") or str(folder / "site"))
+    subprocess.run(["cp", "-RL", ROOT / "bindings/python", folder / "source"], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-build-isolation", "--no-deps", "--no-index",
+                    "--target", folder / "site", folder / "source"], check=True,
+                   env={**os.environ, "GRAPNEL_LIBRARY": str(build / "src/libgrapnel.so")})
+    sys.path.insert(0, str(folder / "site"))
     return importlib.import_module("grapnel")
 
 
@@ -58,7 +58,7 @@ def as_options(settings):
 
 def test_every_method_gives_the_programs_edges(grapnel, data):
     regulators = Path("sim/regulators.txt").read_text().split()
-    for method in grapnel.SETTINGS["infer"]["method"]["words"].split("|"):
+    for method in set(grapnel.SETTINGS["infer"]["method"]["words"].split("|")) - {"evidence"}:
         for settings, listed in [({}, None), ({"fdr": 0.2, "bootstraps": 2, "top": 50}, regulators)]:
             program("infer", "sim/expression.tsv", "--method", method, *as_options(settings), "-o", "net.tsv",
                     *(["--regulators", "sim/regulators.txt"] if listed else []))

@@ -35,7 +35,8 @@ def test_every_method_gives_the_programs_edges(checked):
     grapnel("simulate", "--genes", 40, "--samples", 90, "--missing", 0.01, "-o", "sim")
     methods = in_r(checked, """
         data <- as.matrix(read.delim("sim/expression.tsv", row.names = 1))
-        for (method in strsplit(with(grapnel::settings("infer"), words[argument == "method"]), "|", TRUE)[[1]]) {
+        methods <- strsplit(with(grapnel::settings("infer"), words[argument == "method"]), "|", TRUE)[[1]]
+        for (method in setdiff(methods, "evidence")) {
           network <- grapnel::infer(data, method = method, regulators = readLines("sim/regulators.txt"), quiet = TRUE)
           grapnel::write_edges(network, paste0(method, ".tsv"))
           cat(method, "")

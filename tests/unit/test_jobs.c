@@ -8,6 +8,7 @@
 #include "grapnel/infer.h"
 #include "grapnel/mim.h"
 #include "grapnel/network.h"
+#include "grapnel/run.h"
 #include "mi/resample.h"
 #include "run/shared.h"
 #include "run/threads.h"
@@ -246,6 +247,43 @@ static void a_cancelled_job_stops(void **state)
     grn_pool_free(&pool);
 }
 
+static void a_sparse_matrix_gives_what_the_dense_one_gives(void **state)
+{
+    (void)state;
+    enum { GENES = 12, SAMPLES = 40, CELLS = GENES * SAMPLES };
+    grn_error err;
+    grn_pool pool = {0};
+    grn_expression data =
+        awkward_data(&pool, (awkward_shape){GENES, SAMPLES, .zeros = 0.6, .seed = 2});
+    double values[CELLS];
+    int32_t shape[] = {GENES, SAMPLES}, starts[SAMPLES + 1] = {0}, places[CELLS], count = 0;
+    for (int32_t sample = 0; sample < SAMPLES; starts[++sample] = count)
+        for (int32_t gene = GENES - 1; gene >= 0; gene--) {
+            values[count] = data.values[gene * SAMPLES + sample];
+            places[count] = gene;
+            count += values[count] != 0;
+        }
+    const grn_array dense[] = {{"shape", GRN_INT32, 1, {2}, shape},
+                               {"values", GRN_FLOAT64, 1, {CELLS}, data.values}};
+    const grn_array sparse[] = {dense[0],
+                                {"values", GRN_FLOAT64, 1, {(size_t)count}, values},
+                                {"starts", GRN_INT32, 1, {SAMPLES + 1}, starts},
+                                {"places", GRN_INT32, 1, {(size_t)count}, places},
+                                {"by_sample", GRN_INT32, 1, {1}, shape}};
+    grn_settings *settings = settings_of((const char *[]){"top", "20", NULL});
+    grn_result *one, *other;
+    assert_ok(grn_run(NULL, "infer", dense, 2, settings, &one, &err));
+    assert_ok(grn_run(NULL, "infer", sparse, 5, settings, &other, &err));
+    assert_memory_equal(floats_of(one, "edges/score"), floats_of(other, "edges/score"),
+                        20 * sizeof(float));
+    grn_result_free(one);
+    grn_result_free(other);
+    places[count - 1] = GENES;
+    assert_int_equal(grn_run(NULL, "infer", sparse, 5, settings, &other, &err), GRN_ERR_INPUT);
+    grn_settings_free(settings);
+    grn_pool_free(&pool);
+}
+
 static void bad_settings_are_named(void **state)
 {
     (void)state;
@@ -272,6 +310,7 @@ int main(void)
         cmocka_unit_test(callers_may_run_side_by_side),
         cmocka_unit_test(nodes_that_share_no_memory_find_the_same_support),
         cmocka_unit_test(a_cancelled_job_stops),
+        cmocka_unit_test(a_sparse_matrix_gives_what_the_dense_one_gives),
         cmocka_unit_test(bad_settings_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
