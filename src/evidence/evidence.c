@@ -7,7 +7,6 @@
 #include <xxhash.h>
 
 #include "consensus/parents.h"
-#include "core/tiling.h"
 #include "evidence/known.h"
 #include "evidence/vectors.h"
 
@@ -140,15 +139,12 @@ static grn_status start_sheet(inquiry *work, grn_error *err)
 
 static void turn_to_rows(const inquiry *work, const shared_block *rows, size_t stride)
 {
-    exchange_rows(work->run, &work->scores_block, work->width, work->all.mine);
-    span mine = share_of(work->run, work->n_regulators, LOW_STRIP);
-    float *values = rows->data;
-    memset(values + mine.begin * stride, 0, (mine.end - mine.begin) * stride * sizeof *values);
-    grn_transpose((const float *)work->scores_block.data + mine.begin, work->width, work->n_genes,
-                  mine.end - mine.begin, values + mine.begin * stride, stride);
-    for (size_t row = mine.begin; row < mine.end; row++)
-        values[row * stride + row] = 0;
-    exchange_rows(work->run, rows, stride, mine);
+    const sheet *all = &work->all;
+    for (size_t at = all->mine.begin; at < size_min(all->mine.end, work->n_regulators); at++)
+        all->scores[sheet_offset(work, all, at) + at] = 0;
+    exchange_rows(work->run, &work->scores_block, work->width, all->mine);
+    transpose_to_rows(work->run, work->scores_block.data, work->width, work->n_genes,
+                      work->n_regulators, rows, stride);
 }
 
 grn_status evidence_score(job *run, const evidence_settings *settings, const shared_block *rows,

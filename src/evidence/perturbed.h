@@ -39,7 +39,11 @@ grn_status check_intervened_samples(const grn_expression *data, const grn_frame 
 grn_status add_stand_ins(job *run, grn_expression *data, const grn_frame *interventions,
                          grn_error *err);
 
-/* Such a gene may regulate, and is never a target. */
+/* Names the pairs of genes of which each moves the other. */
+grn_status warn_of_feedback(const grn_expression *data, const perturbations *perturbed,
+                            const grn_notes *notes, grn_error *err);
+
+/* A stand-in may regulate, and is never a target. */
 static inline bool is_stand_in(const grn_expression *data, size_t gene)
 {
     return data->genes_read.count > 0 &&

@@ -116,8 +116,10 @@ static grn_status take_problem(inference *work, uint64_t *key, grn_error *err)
         GRN_OR_RETURN(gene_set_of_data(run, &problem, &work->genes, err));
         warn_of_few_samples(run, work->problem.data, &work->genes);
     }
-    GRN_OR_RETURN(choose_method(run, &work->problem, &work->genes, err));
-    work->method = method_of(&run->options);
+    if (!work->method) {
+        GRN_OR_RETURN(choose_method(run, &work->problem, &work->genes, err));
+        work->method = method_of(&run->options);
+    }
     if (work->problem.mim && (has_trait(work, USES_DATA) || resamples))
         return GRN_FAIL(err, GRN_ERR_USAGE, "%s%s needs the data, not only its mutual information",
                         resamples ? "resampling" : "--method ",
@@ -261,14 +263,20 @@ static void release(void *state)
     gene_set_free(&work->genes);
 }
 
-static grn_status run_job(job *run, const grn_problem *problem, grn_result *result, grn_error *err)
+grn_status infer_by(job *run, const grn_problem *problem, const method *chosen, grn_result *result,
+                    grn_error *err)
 {
     inference *work = GRN_NEW(&result->pool, inference, 1);
     JOB_OR_RETURN(run, grn_pool_status(&result->pool, err));
-    *work = (inference){run, .problem = *problem};
+    *work = (inference){run, *problem, .method = chosen};
     result->state = work;
     result->release = release;
     return infer(work, result, err);
+}
+
+static grn_status run_job(job *run, const grn_problem *problem, grn_result *result, grn_error *err)
+{
+    return infer_by(run, problem, NULL, result, err);
 }
 
 grn_status grn_infer(const grn_context *context, const grn_problem *problem,

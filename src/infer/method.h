@@ -51,4 +51,8 @@ METHODS(DECLARE_METHOD)
 /* The one that --method names, or NULL for auto. */
 const method *method_of(const options *values);
 
+/* Collective. The whole pipeline, with a method of the caller's, or for NULL that of --method. */
+grn_status infer_by(job *run, const grn_problem *problem, const method *chosen, grn_result *result,
+                    grn_error *err);
+
 #endif

@@ -2,7 +2,10 @@
 #ifndef PARTIAL_SHARE_H
 #define PARTIAL_SHARE_H
 
+#include <string.h>
+
 #include "core/sizes.h"
+#include "core/tiling.h"
 #include "run/job.h"
 #include "run/shared.h"
 
@@ -26,6 +29,19 @@ static inline void exchange_rows(const job *run, const shared_block *rows, size_
 {
     size_t bytes = stride * sizeof(float);
     shared_exchange(&run->team, rows, (span){mine.begin * bytes, mine.end * bytes});
+}
+
+/* Collective. Fills the shared floats [n_rows][stride] with the transpose of whole `columns`, and
+ * their padding with zeros. */
+static inline void transpose_to_rows(const job *run, const float *columns, size_t width,
+                                     size_t n_columns, size_t n_rows, const shared_block *rows,
+                                     size_t stride)
+{
+    span mine = share_of(run, n_rows, LOW_STRIP);
+    float *values = (float *)rows->data + mine.begin * stride;
+    memset(values, 0, (mine.end - mine.begin) * stride * sizeof *values);
+    grn_transpose(columns + mine.begin, width, n_columns, mine.end - mine.begin, values, stride);
+    exchange_rows(run, rows, stride, mine);
 }
 
 #endif

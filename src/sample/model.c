@@ -65,6 +65,8 @@ static grn_status mark_perturbed(const job *run, bayes_model *model, grn_error *
     for (size_t gene = 0; gene < data->n_genes; gene++)
         if (is_stand_in(data, gene))
             memset(is_forced + gene * m, true, m);
+    if (status == GRN_OK && job_is_root(run))
+        status = warn_of_feedback(data, &found, &run->notes, err);
     perturbations_free(&found);
     return status;
 }
@@ -122,6 +124,29 @@ static grn_status take_rule(bayes_model *model, grn_rule rule, grn_error *err)
     return GRN_OK;
 }
 
+/* Nothing regulates a stand-in. Its edges would otherwise keep their prior probability. */
+static grn_status take_rules(bayes_model *model, grn_error *err)
+{
+    const grn_problem *problem = &model->problem;
+    const grn_bayes_data *data = &model->data;
+    size_t most = problem->n_rules;
+    for (size_t v = 0; v < data->n; v++)
+        most += is_stand_in(problem->data, data->gene[v]) ? data->n : 0;
+    grn_knowledge *knowledge = &model->plan.knowledge;
+    knowledge->rules = GRN_NEW(&model->pool, grn_rule, most);
+    GRN_OR_RETURN(grn_pool_status(&model->pool, err));
+    for (size_t i = 0; i < problem->n_rules; i++)
+        GRN_OR_RETURN(take_rule(model, problem->rules[i], err));
+    for (uint32_t child = 0; child < data->n; child++) {
+        bool has_no_parents = is_stand_in(problem->data, data->gene[child]);
+        for (uint32_t parent = 0; has_no_parents && parent < data->n; parent++)
+            if (parent != child)
+                knowledge->rules[knowledge->n_rules++] =
+                    (grn_rule){parent, child, GRN_RULE_FORBID, 0};
+    }
+    return GRN_OK;
+}
+
 static grn_status take_problem(job *run, bayes_model *model, grn_error *err)
 {
     GRN_OR_RETURN(take_data(run, model, err));
@@ -129,14 +154,11 @@ static grn_status take_problem(job *run, bayes_model *model, grn_error *err)
                                    .max_parents = run->options.max_parents == OPTION_KEYWORD
                                                       ? GRN_MAX_PARENTS
                                                       : (size_t)run->options.max_parents,
-                                   .prior = (grn_prior)run->options.prior,
-                                   .knowledge.rules =
-                                       GRN_NEW(&model->pool, grn_rule, model->problem.n_rules)};
+                                   .prior = (grn_prior)run->options.prior};
     GRN_OR_RETURN(mark_perturbed(run, model, err));
     GRN_OR_RETURN(take_forced(model, err));
     GRN_OR_RETURN(take_regulators(model, err));
-    for (size_t i = 0; i < model->problem.n_rules; i++)
-        GRN_OR_RETURN(take_rule(model, model->problem.rules[i], err));
+    GRN_OR_RETURN(take_rules(model, err));
     GRN_OR_RETURN(grn_knowledge_check(&model->plan.knowledge, model->data.n,
                                       model->plan.max_parents, model->name, err));
     GRN_OR_RETURN(limit_choose(run, model, err));

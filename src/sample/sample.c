@@ -3,6 +3,7 @@
 #include "core/format.h"
 #include "core/sizes.h"
 #include "run/store.h"
+#include "sample/dynamic.h"
 #include "sample/guide.h"
 #include "sample/hot_end.h"
 #include "sample/hot_orders.h"
@@ -174,5 +175,6 @@ static grn_status sample(job *run, const grn_problem *problem, grn_result *resul
 grn_status grn_sample(const grn_context *context, const grn_problem *problem,
                       const grn_settings *settings, grn_result **result, grn_error *err)
 {
-    return job_call(sample, SAMPLE, context, problem, settings, result, err);
+    return job_call(settings && settings->time ? sample_dynamic : sample, SAMPLE, context, problem,
+                    settings, result, err);
 }

@@ -1,10 +1,13 @@
 """infer with time courses, perturbations and known edges."""
+from itertools import combinations
+from math import comb
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
+from support.enumeration import bde, bge
 from support.inference import assert_same_result
 from support.interrupt import stop_at
 from support.program import grapnel, refusal
@@ -210,6 +213,62 @@ def test_refusals(args, status, message):
 def test_repeated_times_without_series_get_a_warning():
     write_course(np.arange(6), 4)
     assert "warning: 24 samples have repeated times" in infer(*TIME[:4])[1]
+
+
+@pytest.mark.parametrize("score", ["bge", "bde"])
+def test_a_dynamic_network_matches_enumeration(score):
+    rng = np.random.default_rng(6)
+    values = rng.normal(size=(4, 40))
+    values[1, 1:] -= 0.6 * values[0, :-1]
+    values = (values > 0).astype(int) if score == "bde" else values
+    write_expression("data.tsv", values)
+    write("samples.tsv", ["sample", "series", "time"], [(f"s{i}", i // 10, i % 10) for i in range(40)])
+    rules = ["--edge-prior", write("weights.tsv", ["source", "target", "weight"], [("G2", "G3", 5)]),
+             "--require", write("required.tsv", ["source", "target"], [("G3", "G2")])]
+    grapnel("sample", "data.tsv", *TIME, *rules, "--max-parents", 2, "-o", "edges.tsv", ranks=2)
+    found = {(int(edge["source"][1]), int(edge["target"][1])): edge for edge in read_edges("edges.tsv")}
+    starts = np.flatnonzero(np.arange(40) % 10 < 9)
+    steps = np.vstack([values[:, starts], values[:, starts + 1]])
+    if score == "bge":
+        steps = (steps - steps.mean(1, keepdims=True)) / steps.std(1, ddof=1, keepdims=True)
+
+    def joint(rows):
+        return bge(steps[rows], None) if score == "bge" else bde(steps[rows], [2] * len(rows))
+
+    for child in range(4):
+        sets = [parents for size in range(3) for parents in combinations(set(range(4)) - {child}, size)
+                if child != 2 or 3 in parents]
+        weights = np.array([np.exp(joint([child, *parents, 4 + child]) - joint([child, *parents]))
+                            / comb(3, len(parents)) * (5 if child == 3 and 2 in parents else 1) for parents in sets])
+        for parent in set(range(4)) - {child}:
+            exact = weights[[parent in parents for parents in sets]].sum() / weights.sum()
+            assert float(found[parent, child]["score"]) == pytest.approx(exact, rel=1e-4)
+    assert found[0, 1]["sign"] == "-1"
+
+
+@pytest.mark.parametrize("args", [[], ["--candidates", 3]])
+def test_a_dynamic_network_may_have_cycles(args):
+    write_course(np.arange(12) / 2, 20, missing=0.02)
+    grapnel("sample", "data.tsv", *TIME, *args, "-o", "edges.tsv")
+    sure = {(e["source"], e["target"]): int(e["sign"]) for e in read_edges("edges.tsv") if float(e["score"]) > 0.99}
+    assert LOOP.items() <= sure.items() and len(sure) <= 7
+
+
+def test_sample_takes_a_gene_that_was_not_measured_as_a_regulator():
+    write_screen(40, -4, genes=6)
+    said = grapnel("sample", "data.tsv", *SCREEN, "--sampler", "exact", "-o", "edges.tsv").stderr
+    assert {(e["source"], e["target"]): int(e["sign"]) for e in read_edges("edges.tsv")[:4]} == CASCADE
+    assert "both ways" not in said and all(e["target"] != "HIDDEN" for e in read_edges("edges.tsv"))
+
+
+def test_sample_warns_of_effects_both_ways():
+    labels = np.repeat(["ctrl", "G0", "G1"], 30)
+    values = np.random.default_rng(7).normal(size=(3, 90))
+    values[:2, 30:] -= 2
+    write_expression("data.tsv", values)
+    write("samples.tsv", ["sample", "guide"], [(f"s{i}", label) for i, label in enumerate(labels)])
+    said = grapnel("sample", "data.tsv", *SCREEN, "--sampler", "exact", "-o", "edges.tsv").stderr
+    assert "effects both ways in 1 pair of genes (G0 and G1)" in said
 
 
 @pytest.mark.parametrize("kind, least", [("ts", 0.35), ("ko", 0.6)])
