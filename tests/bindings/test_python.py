@@ -65,6 +65,18 @@ def test_every_method_gives_the_programs_edges(grapnel, data):
             assert_same_edges(grapnel.infer(data, method=method, regulators=listed, **settings).edges, "net.tsv")
 
 
+def test_evidence_gives_the_programs_edges(grapnel):
+    for made, files, settings in [
+            (["--knockouts", 20], {"interventions": "interventions.tsv", "known_edges": "signs.tsv"}, {}),
+            (["--time-points", 10], {"metadata": "samples.tsv"}, {"time": "time", "series": "series"})]:
+        program("simulate", "--genes", 30, "--samples", 60, *made, "-o", "sim")
+        paths = {name: f"sim/{path}" for name, path in files.items()}
+        program("infer", "sim/expression.tsv", *as_options({**paths, **settings}), "-o", "net.tsv")
+        data = pd.read_table("sim/expression.tsv", index_col=0, float_precision="round_trip").T
+        tables = {name: pd.read_table(path) for name, path in paths.items()}
+        assert_same_edges(grapnel.infer(data, **tables, **settings).edges, "net.tsv")
+
+
 def test_every_form_of_counts_gives_the_programs_edges(grapnel, cells):
     settings = {"covariates": "batch", "where": "batch!=batch2", "top_variable": 60}
     program("infer", "cells.h5ad", *as_options(settings), "-o", "net.tsv")
