@@ -99,7 +99,7 @@ static grn_status share_cells(job *run, const findings *found, input *in, grn_er
                       found->is_sparse ? (found->n_genes + 1) * sizeof *data->row_start : 0,
                       found->is_sparse ? found->n_stored * sizeof *data->sample_of : 0};
     size_t bytes = sizes[0] + sizes[1] + sizes[2];
-    GRN_OR_RETURN(shared_alloc(&run->team, bytes, "the data", &in->block, err));
+    GRN_OR_RETURN(shared_alloc_to_move(&run->team, bytes, "the data", &in->block, err));
     void *own[] = {data->values, data->row_start, data->sample_of}, *shared[3];
     char *next = in->block.data;
     for (size_t i = 0; i < 3; next += sizes[i++]) {

@@ -69,7 +69,7 @@ grn_status window_open(const team *ranks, size_t bytes, const char *what, shared
     block->sharers = *ranks;
     /* Mappings start on a page, so every rank skips the same number of bytes. */
     block->data = base + -(uintptr_t)base % GRN_ALIGNMENT;
-    if (claim_pages(ranks, block->data, bytes))
+    if (block->is_unclaimed || claim_pages(ranks, block->data, bytes))
         return GRN_OK;
     return GRN_FAIL(err, GRN_ERR_MEMORY, "%s needs %s of shared memory, and %s is full", what,
                     grn_describe_bytes((double)bytes).text, window_folder());

@@ -29,6 +29,8 @@ typedef struct {
 /* A target's column of the rows. The rank's targets must be asked for in order. */
 static inline const float *ballot_column(const ballot *box, size_t target)
 {
+    if (box->n_regulators == box->n_genes) /* Every measure is symmetric. */
+        return box->rows + target * box->stride;
     if (target % LOW_STRIP == 0)
         grn_transpose(box->rows + target, box->stride, box->n_regulators,
                       size_min(LOW_STRIP, box->n_genes - target), box->columns, box->width);

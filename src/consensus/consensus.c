@@ -3,12 +3,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "consensus/ballot.h"
+#include "consensus/shortlist.h"
 
 double grn_consensus_bytes(const grn_consensus_settings *settings)
 {
     return (double)(settings->list.n_genes * parents_stride(settings->n_regulators)) *
                sizeof(float) +
+           (double)(settings->list.n_genes * sizeof(shortlist)) *
+               (settings->n_regulators >= FEWEST_TO_SHORTLIST) +
            grn_partial_bytes(settings->list);
 }
 
@@ -21,7 +23,9 @@ double grn_consensus_seconds(const grn_consensus_settings *settings)
                         (count < n ? grn_partial_operations(list, count, count) : 0) +
                         2 * (double)(n * count) * (double)list.data->n_samples;
     return operations / 100e9 +
-           (double)(n * ballot_steps(n, count)) * (100e-9 + 0.35e-9 * (double)count);
+           (double)(n * ballot_steps(n, count)) *
+               (100e-9 + 0.35e-9 * (double)size_min(count, FEWEST_TO_SHORTLIST)) +
+           15e-9 * (double)(n * count);
 }
 
 static void clear_padding(const ballot *box)

@@ -49,7 +49,12 @@ static const float *regress_given(const parent_sampler *sampler, const float *ta
 
 static const float *row_of(const parent_sampler *sampler, size_t parent, float *restrict room)
 {
-    const float *row = sampler->correlations + parent * sampler->stride;
+    const uint32_t *among = sampler->among;
+    const float *row = sampler->correlations + (among ? among[parent] : parent) * sampler->stride;
+    for (size_t i = 0; among && i < sampler->n_regulators; i++)
+        room[i] = row[among[i]];
+    if (among)
+        return room;
     if (sampler->n_given == 0)
         return row;
     sampler->kernel->partial_row(row, sampler->given, sampler->n_given, sampler->stride,

@@ -26,6 +26,8 @@ typedef struct {
     size_t n_regulators;
     const float *correlations; /* Among the regulators: [n_regulators][stride]. */
     size_t stride;
+    /* NULL, or which rows and columns of those the regulators are. Not with `given`. */
+    const uint32_t *among;
     unsigned power; /* At least 1. */
     /* Correlations are multiplied by this, as a normal-Wishart prior would. So no parent explains
      * more than this share of what is left. At most 0.99. */

@@ -5,6 +5,7 @@
 
 #include "consensus/ballot.h"
 #include "consensus/parents.h"
+#include "consensus/shortlist.h"
 #include "partial/unit_genes.h"
 #include "run/stage.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     float *standing; /* Below 1 if a twin is more likely to be the cause. */
     float *hub;      /* Its expected targets, relative to the mean. */
     float *factors, *prior, *posterior;
+    shortlist *shortlists; /* Of this rank's targets; NULL among few regulators. */
     int64_t *sums;
     size_t n_done, n_saved; /* Of those rounds. */
 } scoring;
@@ -94,19 +96,52 @@ static float weigh_votes(const scoring *work, size_t target, const float *votes,
     return sum;
 }
 
-static void sample_target(const scoring *work, size_t target, const float *correlations,
-                          size_t round)
+/* Fills work->posterior for the sampler's regulators, whose prior weights add up to `sum`. */
+static void sample_weighed(const scoring *work, const parent_sampler *sampler, size_t target,
+                           const float *correlations, float sum, size_t round)
 {
     const ballot *box = work->box;
-    float sum = weigh_votes(work, target, box->votes + target * box->width, vote_power);
     float scale = sum > 0 ? prior_odds / sum : 0;
-    for (size_t i = 0; i < box->n_regulators; i++)
+    for (size_t i = 0; i < sampler->n_regulators; i++)
         work->prior[i] *= scale;
     size_t sweeps = final_sweeps(box->n_genes, box->n_regulators);
     grn_random random =
         grn_random_stream(box->settings->seed, "parents", target * (HUB_ROUNDS + 1) + round);
-    sample_parents(&work->sampler, correlations, work->prior,
+    sample_parents(sampler, correlations, work->prior,
                    round < HUB_ROUNDS ? sweeps / HUB_ROUNDS : sweeps, &random, work->posterior);
+}
+
+/* Returns which regulators work->posterior is of, or NULL if of all. */
+static const uint32_t *sample_target(const scoring *work, size_t target, size_t round)
+{
+    const ballot *box = work->box;
+    if (!work->shortlists) {
+        float sum = weigh_votes(work, target, box->votes + target * box->width, vote_power);
+        sample_weighed(work, &work->sampler, target, ballot_column(box, target), sum, round);
+        return NULL;
+    }
+    const shortlist *list = &work->shortlists[target - box->targets.begin];
+    float factors[SHORTLIST];
+    for (size_t i = 0; i < SHORTLIST; i++)
+        factors[i] = work->factors[list->regulators[i]];
+    parent_sampler among = work->sampler;
+    among.n_regulators = SHORTLIST;
+    among.among = list->regulators;
+    float sum = box->kernel->exponentiate(list->votes, vote_power, factors, SHORTLIST, work->prior);
+    sample_weighed(work, &among, target, list->correlations, sum + list->others, round);
+    return list->regulators;
+}
+
+static void make_shortlists(const scoring *work)
+{
+    const ballot *box = work->box;
+    memcpy(work->factors, work->standing, box->n_regulators * sizeof *work->factors);
+    for (size_t target = box->targets.begin; target < box->targets.end; target++) {
+        const float *votes = box->votes + target * box->width;
+        weigh_votes(work, target, votes, vote_power);
+        shortlist_make(ballot_column(box, target), votes, work->prior, box->n_regulators,
+                       &work->shortlists[target - box->targets.begin]);
+    }
 }
 
 /* From the sums of the last round. */
@@ -130,9 +165,9 @@ static void count_targets(scoring *work, progress *meter)
     memset(work->sums, 0, count * sizeof *work->sums);
     for (size_t target = box->targets.begin; target < box->targets.end && !job_gives_up(box->run);
          target++) {
-        sample_target(work, target, ballot_column(box, target), work->n_done);
-        for (size_t i = 0; i < count; i++)
-            work->sums[i] += (int32_t)(work->posterior[i] * FIXED_ONE);
+        const uint32_t *listed = sample_target(work, target, work->n_done);
+        for (size_t i = 0; i < (listed ? SHORTLIST : count); i++)
+            work->sums[listed ? listed[i] : i] += (int32_t)(work->posterior[i] * FIXED_ONE);
         progress_update(meter,
                         ((double)work->n_done + share_done(box->targets, target)) / HUB_ROUNDS);
     }
@@ -204,10 +239,14 @@ static grn_status score_strip(void *state, size_t strip, grn_error *err)
     float gain = posterior_gain * (float)count;
     span targets = targets_of(box, (span){strip, strip + 1});
     for (size_t target = targets.begin; target < targets.end; target++) {
-        const float *correlations = ballot_column(box, target);
         float *votes = box->votes + target * box->width;
-        sample_target(work, target, correlations, HUB_ROUNDS);
-        box->kernel->add_log(work->posterior, gain, (1 + work->trust) / 2, count, votes);
+        const uint32_t *listed = sample_target(work, target, HUB_ROUNDS);
+        const float *correlations = ballot_column(box, target);
+        float gains[SHORTLIST] = {0};
+        box->kernel->add_log(work->posterior, gain, (1 + work->trust) / 2,
+                             listed ? SHORTLIST : count, listed ? gains : votes);
+        for (size_t i = 0; listed && i < SHORTLIST; i++)
+            votes[listed[i]] += gains[i];
         /* Every vote and the posterior have counted plain correlation already. */
         for (size_t i = 0; i < count; i++)
             votes[i] -= correlation_discount * fabsf(correlations[i]);
@@ -281,11 +320,15 @@ grn_status ballot_score(const ballot *box, float *trust, grn_error *err)
                     .prior = GRN_NEW(&pool, float, box->width),
                     .posterior = GRN_NEW(&pool, float, box->width),
                     .sums = GRN_NEW(&pool, int64_t, box->width + 1)};
+    if (box->n_regulators >= FEWEST_TO_SHORTLIST)
+        work.shortlists = GRN_NEW(&pool, shortlist, box->targets.end - box->targets.begin);
     parent_sampler_start(&work.sampler, &pool);
     GRN_OR_CLEANUP(checkpoint_pause(box->run, grn_pool_status(&pool, err), err));
     GRN_OR_CLEANUP(correlate_ranks(&work, err));
     GRN_OR_CLEANUP(ballot_measure_trust(box, &work.trust, err));
     *trust = work.trust;
+    if (work.shortlists)
+        make_shortlists(&work);
     work.n_rounds = work.trust < least_trust ? 0 : HUB_ROUNDS;
     if (box->settings->saves)
         GRN_OR_CLEANUP(restore_hubs(&work, &pool, err));

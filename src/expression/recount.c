@@ -53,7 +53,7 @@ static size_t find_base(const grn_expression *data)
     int shift = 0;
     while ((data->n_samples - 1) >> shift >= MOST_WITNESSES)
         shift++;
-    double smallest[MOST_WITNESSES];
+    double smallest[MOST_WITNESSES] = {0};
     find_smallest(data, shift, smallest);
     tally tallies[BASES] = {{0}};
     for (size_t gene = 0; gene < data->n_genes; gene += 1 + data->n_genes / 2000) {

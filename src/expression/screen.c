@@ -47,19 +47,23 @@ typedef struct {
     double median, deviation;
 } spread;
 
-/* Of evenly spaced values. The deviation is that of a normal curve with the same quartiles. */
+/* The deviation is that of a normal curve with the same quartiles. */
+static spread spread_of_sorted(const double *values, const grn_keyed *sorted, size_t n)
+{
+    if (n == 0)
+        return (spread){0, 0};
+    return (spread){(values[sorted[(n - 1) / 2].item] + values[sorted[n / 2].item]) / 2,
+                    (values[sorted[n - 1 - n / 4].item] - values[sorted[n / 4].item]) / 1.349};
+}
+
+/* Of evenly spaced values. */
 static spread robust_spread(const double *values, size_t count, grn_keyed *sorted)
 {
     double taken[MOST_SORTED];
     size_t n = 0;
     for (size_t i = 0; i < count; i += divide_up(count, MOST_SORTED))
         taken[n++] = values[i];
-    n = grn_sort_values(taken, n, sorted);
-    if (n == 0)
-        return (spread){0, 0};
-    double median = (taken[sorted[(n - 1) / 2].item] + taken[sorted[n / 2].item]) / 2;
-    return (spread){median,
-                    (taken[sorted[n - 1 - n / 4].item] - taken[sorted[n / 4].item]) / 1.349};
+    return spread_of_sorted(taken, sorted, grn_sort_values(taken, n, sorted));
 }
 
 static uint64_t gene_key(const grn_expression *data, size_t gene)
@@ -268,6 +272,52 @@ grn_status grn_screen_wild(const grn_expression *data, bool *keep, const grn_not
                  "If they are a batch, name it with --covariates",
                  grn_describe_count(work.n_found).text,
                  grn_names_examples(&data->samples, work.found, work.n_found).text);
+cleanup:
+    grn_pool_free(&work.pool);
+    return status;
+}
+
+/* `sorted` holds the n observed samples. Returns how many values were pulled in. */
+static size_t clip_end(const double *row, const grn_keyed *sorted, size_t n, bool is_top,
+                       spread gene, double *values)
+{
+    enum { HANDFUL = 3 };
+    for (size_t count = HANDFUL; count > 0; count--) {
+        double spike = row[sorted[is_top ? n - count : count - 1].item];
+        double next = row[sorted[is_top ? n - count - 1 : count].item];
+        if (fabs(spike - gene.median) <= fmax(6 * gene.deviation, 1.5 * fabs(next - gene.median)))
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            size_t sample = sorted[is_top ? n - 1 - i : i].item;
+            values[sample] += next - row[sample];
+        }
+        return count;
+    }
+    return 0;
+}
+
+grn_status grn_clip_spikes(const grn_expression *data, const grn_notes *notes, grn_error *err)
+{
+    enum { FEWEST_SAMPLES = 30 };
+    size_t m = data->n_samples, n_clipped = 0;
+    if (data->row_start || m < FEWEST_SAMPLES)
+        return GRN_OK;
+    grn_status status;
+    screening work = start(data, NULL, notes);
+    double *row = GRN_NEW(&work.pool, double, m);
+    GRN_OR_CLEANUP(grn_pool_status(&work.pool, err));
+    for (size_t gene = 0; gene < data->n_genes; gene++) {
+        if (grn_has_many_zeros(grn_expression_cells(data, gene), m))
+            continue;
+        grn_adjusted_row(data, gene, row);
+        size_t n = grn_sort_values(row, m, work.sorted);
+        spread own = spread_of_sorted(row, work.sorted, n);
+        for (int end = 0; n >= FEWEST_SAMPLES && own.deviation > 0 && end < 2; end++)
+            n_clipped += clip_end(row, work.sorted, n, end, own, data->values + gene * m);
+    }
+    if (n_clipped > 0)
+        grn_note(notes, "pulled in %s lone spike%s; --keep-samples leaves them",
+                 grn_describe_count(n_clipped).text, n_clipped == 1 ? "" : "s");
 cleanup:
     grn_pool_free(&work.pool);
     return status;

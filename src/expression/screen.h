@@ -16,5 +16,8 @@ grn_status grn_screen_sizes(const grn_expression *data, const double *log_size, 
 /* Samples that are far out in most genes, if they are too few to be a group. */
 grn_status grn_screen_wild(const grn_expression *data, bool *keep, const grn_notes *notes,
                            grn_error *err);
+/* Pulls in up to three values at either end of a gene, if they stand far out from all its others.
+ * Two genes with such values in the same samples would make an edge. */
+grn_status grn_clip_spikes(const grn_expression *data, const grn_notes *notes, grn_error *err);
 
 #endif

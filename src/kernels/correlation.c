@@ -106,14 +106,15 @@ static void robust_information(const tile_task *task, const float *explained, co
                 r *= v_sqrt(gain);
                 seen *= gain;
             }
+            vfloat expected = v_max(m * *(const vfloat *)(variances + at), v_splat(1));
+            if (errors) {
+                *(vfloat *)(errors + at) = v_max(n * seen, expected) / n;
+                *(vfloat *)(task->out + at) = v_max(v_min(r, v_splat(1)), v_splat(-1));
+                continue;
+            }
             /* Normal genes show 2 r^2 more than the variance, give or take their sampling error. */
             seen = n * seen - (2.0F + 20.0F / v_sqrt(n)) * r * r;
-            vfloat expected = v_max(m * *(const vfloat *)(variances + at), v_splat(1));
-            seen = v_max(seen, expected);
-            if (errors)
-                *(vfloat *)(errors + at) = seen / n;
-            *(vfloat *)(task->out + at) =
-                errors ? v_max(v_min(r, v_splat(1)), v_splat(-1)) : v_information(r / v_sqrt(seen));
+            *(vfloat *)(task->out + at) = v_information(r / v_sqrt(v_max(seen, expected)));
         }
     }
 }

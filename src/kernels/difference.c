@@ -28,23 +28,34 @@ static void add(const replicate_tile *replicate, const group_tile *group)
     }
 }
 
-/* A side's mean correlation, its variance, and the bounds on what noise has left of it. */
+/* A side's mean correlation; its variance as the samples show it, and as the donors do; and the
+ * bounds on what noise has left of it. */
 typedef struct {
-    vfloat r, variance, low, high;
+    vfloat r, variance, among_donors, low, high;
+    float n_samples;
 } side;
 
 SIMD_INLINE side side_of(const group_tile *group, size_t row, size_t column)
 {
     float share = 1 / group->n_replicates;
-    side one = {share * AT(group_cells(group, row, SUM_OF_R), column),
-                share * share * AT(group_cells(group, row, SUM_OF_VARIANCES), column),
-                share * AT(group_cells(group, row, SUM_OF_LOWS), column),
-                share * AT(group_cells(group, row, SUM_OF_HIGHS), column)};
+    side one = {.r = share * AT(group_cells(group, row, SUM_OF_R), column),
+                .variance = share * share * AT(group_cells(group, row, SUM_OF_VARIANCES), column),
+                .low = share * AT(group_cells(group, row, SUM_OF_LOWS), column),
+                .high = share * AT(group_cells(group, row, SUM_OF_HIGHS), column),
+                .n_samples = group->n_samples};
     if (group->n_replicates > 1) {
         vfloat squares = share * AT(group_cells(group, row, SUM_OF_SQUARES), column);
-        one.variance = v_max(one.variance, (squares - one.r * one.r) / (group->n_replicates - 1));
+        one.among_donors = (squares - one.r * one.r) / (group->n_replicates - 1);
     }
     return one;
+}
+
+/* The samples' variance is about 0, and is less about a correlation that both sides share. A side's
+ * own correlation would not do: two halves that differ by chance would each seem sure of theirs. */
+SIMD_INLINE vfloat variance_about(side one, vfloat shared)
+{
+    vfloat variance = one.variance - 3.0F * shared * shared / one.n_samples;
+    return v_max(v_max(variance, v_splat(1 / one.n_samples)), one.among_donors);
 }
 
 /* For the claim that a is to b as these two factors are. */
@@ -67,9 +78,16 @@ static void contrast(const group_tile *groups, size_t n_groups, size_t tested, s
                 continue;
             side other = side_of(&groups[g], row, column);
             float share = group_weight(&groups[g]) / (all - own);
-            b = (side){b.r + share * other.r, b.variance + share * share * other.variance,
-                       b.low + share * other.low, b.high + share * other.high};
+            b = (side){b.r + share * other.r,
+                       b.variance + share * share * other.variance,
+                       b.among_donors + share * share * other.among_donors,
+                       b.low + share * other.low,
+                       b.high + share * other.high,
+                       b.n_samples + other.n_samples};
         }
+        vfloat shared = (own * a.r + (all - own) * b.r) / all;
+        a.variance = variance_about(a, shared);
+        b.variance = variance_about(b, shared);
         /* A small group can miss the rare cells that make a pair vary, by chance. */
         vfloat pooled = (own * own * a.variance + (all - own) * (all - own) * b.variance) / all;
         a.variance = v_max(a.variance, pooled / own);

@@ -93,7 +93,7 @@ static void clear_rare(const tile_task *task, const uint32_t *neither, float *va
             int32_t both = (int32_t)neither[c] + own + counts[c] - m;
             int32_t fewer = own < counts[c] ? own : counts[c];
             bool is_thin = (both < ENOUGH) | (fewer < ENOUGH);
-            values[c] = is_thin & (values[c] > 0) ? 0 : values[c];
+            values[c] = (is_thin & (values[c] > 0)) ? 0 : values[c];
         }
     }
 }

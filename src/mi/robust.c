@@ -48,7 +48,7 @@ static grn_status use_design(grn_mim *mim, workspace *work, grn_error *err)
     void *copy = mim_workspace(mim, grn_design_bytes(mean_only), 1);
     work->design = copy ? memcpy(copy, mean_only, grn_design_bytes(mean_only)) : NULL;
     free(mean_only);
-    return grn_pool_status(&mim->pool, err);
+    return copy ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory");
 }
 
 static grn_status start(grn_mim *mim, grn_error *err)

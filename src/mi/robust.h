@@ -4,7 +4,8 @@
 
 #include "mi/mim.h"
 
-/* Like grn_mim_tile, but gives the plain correlation of the residuals, and its variance. */
+/* Like grn_mim_tile, but gives the plain correlation of the residuals, and the variance that it
+ * would have about 0. */
 void grn_robust_moments(grn_mim *mim, grn_tile tile, float *correlations, float *variances);
 /* Makes a plan that has yet to compute a tile work in another's scratch, and leave its own
  * untouched. */

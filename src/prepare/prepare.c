@@ -9,6 +9,8 @@
 #include "expression/builder.h"
 #include "expression/columns.h"
 #include "expression/filter.h"
+#include "expression/screen.h"
+#include "infer/method.h"
 #include "run/job.h"
 
 static grn_status refuse_infinity(const grn_expression *data, grn_error *err)
@@ -124,6 +126,13 @@ static grn_status start(job *run, grn_expression *data, const grn_preparing *giv
     return grn_merge_duplicates(data, (grn_duplicates)asked->duplicates, &run->notes, err);
 }
 
+/* The other methods are defined on the values as they are. */
+static bool is_for_consensus(const options *asked)
+{
+    const method *named = asked->given.method ? method_of(asked) : NULL;
+    return asked->command == INFER && (!named || named == &method_consensus);
+}
+
 static grn_status filter_and_transform(job *run, grn_expression *data,
                                        const grn_frame *interventions, const grn_appraisal *found,
                                        grn_transform transform, size_t n_read, bool *keep,
@@ -150,6 +159,8 @@ static grn_status filter_and_transform(job *run, grn_expression *data,
     if (asked->given.top_variable)
         GRN_OR_RETURN(grn_keep_most_variable(data, (size_t)asked->top_variable, err));
     GRN_OR_RETURN(grn_expression_unpack(data, err));
+    if (how.screens_samples && !how.is_experiment && is_for_consensus(asked))
+        GRN_OR_RETURN(grn_clip_spikes(data, &run->notes, err));
     if (data->n_genes < n_read)
         grn_note(&run->notes, "kept %s of %s genes", grn_describe_count(data->n_genes).text,
                  grn_describe_count(n_read).text);

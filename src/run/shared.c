@@ -20,16 +20,29 @@ static grn_status check_memory(size_t bytes, const char *what, grn_error *err)
                     grn_describe_bytes((double)bytes).text, grn_describe_bytes(available).text);
 }
 
-grn_status shared_alloc(const team *ranks, size_t bytes, const char *what, shared_block *block,
-                        grn_error *err)
+static grn_status allocate(const team *ranks, size_t bytes, const char *what, shared_block *block,
+                           grn_error *err)
 {
-    *block = (shared_block){0};
     grn_status status = ranks->node_rank == 0 ? check_memory(bytes, what, err) : GRN_OK;
     GRN_OR_RETURN(team_agree(ranks, status, err));
     if (ranks->node_size > 1)
         return team_agree(ranks, ranks->ops->share(ranks, bytes, what, block, err), err);
     block->data = grn_pool_alloc(&block->pool, bytes, 1);
     return team_agree(ranks, grn_pool_status(&block->pool, err), err);
+}
+
+grn_status shared_alloc(const team *ranks, size_t bytes, const char *what, shared_block *block,
+                        grn_error *err)
+{
+    *block = (shared_block){0};
+    return allocate(ranks, bytes, what, block, err);
+}
+
+grn_status shared_alloc_to_move(const team *ranks, size_t bytes, const char *what,
+                                shared_block *block, grn_error *err)
+{
+    *block = (shared_block){.is_unclaimed = true};
+    return allocate(ranks, bytes, what, block, err);
 }
 
 void shared_sync(const team *ranks, const shared_block *block)

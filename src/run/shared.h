@@ -7,8 +7,9 @@
 
 /* Start from {0}. */
 typedef struct shared_block {
-    void *data;    /* Aligned to GRN_ALIGNMENT. Not zeroed. */
-    team sharers;  /* Set only if it is shared with others. */
+    void *data;   /* Aligned to GRN_ALIGNMENT. Not zeroed. */
+    team sharers; /* Set only if it is shared with others. */
+    bool is_unclaimed;
     int window;    /* The team's own handle. */
     grn_pool pool; /* Within one process it is ordinary memory, which is faster. */
 } shared_block;
@@ -18,6 +19,10 @@ double shared_room(const team *ranks);
 /* Collective. Refuses a size that the node cannot back; `what` names the block in that message. */
 grn_status shared_alloc(const team *ranks, size_t bytes, const char *what, shared_block *block,
                         grn_error *err);
+/* The same, for a block that is filled at once from memory that is given back on the way. Its pages
+ * are not claimed beforehand, which would hold both. */
+grn_status shared_alloc_to_move(const team *ranks, size_t bytes, const char *what,
+                                shared_block *block, grn_error *err);
 /* Collective over the node. Afterwards each rank sees what the others wrote before it. */
 void shared_sync(const team *ranks, const shared_block *block);
 /* Collective. Each rank has filled the bytes `mine`; afterwards every node holds all of them. */

@@ -57,6 +57,14 @@ def test_the_same_network_at_another_scale_is_no_change(change):
     assert compare(labelled(values, group=is_second), "--fdr", 0.05) == {}
 
 
+def test_halves_of_heavy_tailed_samples_do_not_differ():
+    """Samples of very unequal noise let a correlation swing far by chance."""
+    rng = np.random.default_rng(7)
+    values = rng.normal(size=(3000, 100)) * rng.lognormal(0, 0.55, 100)
+    for _ in range(3):
+        assert compare(labelled(values, group=rng.permutation(100) % 2), "--fdr", 0.05, "--keep-samples") == {}
+
+
 def test_lost_pairs_are_found_in_counts_of_another_depth():
     rng = np.random.default_rng(3)
     level = np.hstack([planted(rng, 200, 1500), rng.normal(size=(200, 1500))])
