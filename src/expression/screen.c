@@ -285,7 +285,9 @@ static size_t clip_end(const double *row, const grn_keyed *sorted, size_t n, boo
     for (size_t count = HANDFUL; count > 0; count--) {
         double spike = row[sorted[is_top ? n - count : count - 1].item];
         double next = row[sorted[is_top ? n - count - 1 : count].item];
-        if (fabs(spike - gene.median) <= fmax(6 * gene.deviation, 1.5 * fabs(next - gene.median)))
+        /* One sample weighs little unless it is extreme, and is often a real knock-out. */
+        double far = count == 1 ? 12 : 6;
+        if (fabs(spike - gene.median) <= fmax(far * gene.deviation, 1.5 * fabs(next - gene.median)))
             continue;
         for (size_t i = 0; i < count; i++) {
             size_t sample = sorted[is_top ? n - 1 - i : i].item;

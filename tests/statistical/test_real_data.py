@@ -141,9 +141,9 @@ def test_spikes_in_a_handful_of_samples_make_no_edge():
     for pair, count in enumerate([2, 2, 3, 3]):
         values[200 + 2 * pair:202 + 2 * pair, 10 * pair:10 * pair + count] += 12
     spiked = {(200 + 2 * pair, 201 + 2 * pair) for pair in range(4)}
-    assert len(spiked & set(found_pairs(values, "--keep-samples")[0][:55])) >= 2
+    assert spiked <= set(found_pairs(values, "--keep-samples")[0][:300])
     pairs, said = found_pairs(values)
-    assert not spiked & set(pairs[:55]) and "pulled in 20 lone spikes" in said
+    assert not spiked & set(pairs[:1000]) and "pulled in 20 lone spikes" in said
 
 
 @pytest.mark.parametrize("mean, spread, method, least", [(0.6, 0.8, "consensus", 0.41), (0.15, 0.5, "contrast", 0.12)])
