@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "infer/method.h"
 #include "job/record.h"
 #include "results/simulation.h"
 
@@ -174,7 +175,9 @@ static grn_status use_simulation(selection *chosen, recipe *out, grn_error *err)
     if (labels && simulation_has_samples(&out->simulated) && !option_given(&out->values, labels))
         GRN_OR_RETURN(option_set(&out->values, labels, out->simulation.samples, err));
     const option *forced = option_keyed(out->values.command, "interventions");
-    if (forced && out->simulated.sim_knockouts > 0 && !option_given(&out->values, forced))
+    bool uses_them = out->values.command == SAMPLE || method_of(&out->values) == &method_evidence;
+    if (forced && uses_them && out->simulated.sim_knockouts > 0 &&
+        !option_given(&out->values, forced))
         return option_set(&out->values, forced, out->simulation.interventions, err);
     return GRN_OK;
 }

@@ -83,6 +83,28 @@ static void finish(inquiry *work)
     grn_pool_free(&work->pool);
 }
 
+static void warn_of_weak_evidence(const inquiry *work)
+{
+    enum { FEW_SAMPLES = 15 };
+    const grn_expression *data = work->data;
+    const grn_notes *notes = &work->run->notes;
+    if (data->n_samples < FEW_SAMPLES && work->course.n_steps == 0)
+        grn_warn(notes, "%zu samples are too few to tell direct effects from others",
+                 data->n_samples);
+    size_t n_idle = 0, example = 0;
+    for (size_t i = 0; i < work->perturbed.count; i++) {
+        size_t gene = work->perturbed.items[i].gene;
+        if (gene < data->n_genes && work->settings->position_of[gene] >= work->n_regulators &&
+            n_idle++ == 0)
+            example = gene;
+    }
+    if (n_idle > 0)
+        grn_warn(notes,
+                 "%zu of the %zu perturbations give no edges, since the gene is constant or not "
+                 "among the regulators, as %s is",
+                 n_idle, work->perturbed.count, grn_names_at(&data->genes, example));
+}
+
 static void record_hash(const inquiry *work)
 {
     const grn_problem *problem = work->settings->problem;
@@ -117,6 +139,7 @@ grn_status evidence_plan(job *run, const evidence_settings *settings, job_needs 
     if (status == GRN_OK && settings->problem->n_rules > 0)
         status = known_check(&work, err);
     if (status == GRN_OK) {
+        warn_of_weak_evidence(&work);
         record_hash(&work);
         *needs = needs_of(&work);
     }

@@ -43,8 +43,8 @@ static grn_status correlate_candidates(fitting *fit, grn_error *err)
     exchange_rows(run, &fit->candidates, length, mine);
     memset(correlations + mine.begin * fit->stride, 0, height * fit->stride * sizeof(float));
     grn_multiply(run->isa, (grn_product){height, fit->count, length,
-                                         .rows = {vectors + mine.begin * length, length},
-                                         .columns = {vectors, length},
+                                         .rows = {vectors + mine.begin * length, length, false},
+                                         .columns = {vectors, length, false},
                                          .out = correlations + mine.begin * fit->stride,
                                          .stride = fit->stride});
     exchange_rows(run, &fit->correlations, fit->stride, mine);
@@ -112,8 +112,8 @@ static grn_status fit_strip(void *state, size_t strip, grn_error *err)
                       fit->vectors + i * each * model->length);
     grn_multiply(fit->work->run->isa,
                  (grn_product){height * each, fit->count, model->length,
-                               .rows = {fit->vectors, model->length},
-                               .columns = {fit->candidates.data, model->length},
+                               .rows = {fit->vectors, model->length, false},
+                               .columns = {fit->candidates.data, model->length, false},
                                .out = fit->products, .stride = fit->stride});
     for (size_t i = 0; i < height; i++)
         if (!fit->work->is_stand_in[sheet_target(fit->rows, targets.begin + i)])

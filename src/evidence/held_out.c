@@ -83,8 +83,7 @@ static void report(const trial *test)
         "on %s held-out genes the known regulators are found with an average precision of %.3f, "
         "against %.3f by the prior's degrees alone: %s",
         grn_describe_count((size_t)count).text, model / count, degree / count,
-        gains ? "expression adds to the prior"
-              : "no clear gain, so do not trust the edges that were not known");
+        gains ? "expression adds to the prior" : "no clear gain, so new edges are weak evidence");
 }
 
 grn_status judge_known_edges(const inquiry *work, const profiles *genes, const known_network *prior,

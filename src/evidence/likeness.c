@@ -18,9 +18,9 @@ static void find_similarities(const likeness *model, const float *vectors, size_
     size_t length = model->genes->length, stride = padded(model);
     memset(model->similarities, 0, height * stride * sizeof(float));
     grn_multiply(model->work->run->isa,
-                 (grn_product){height, model->n_trained, length, .rows = {vectors, length},
-                               .columns = {model->trained, length}, .out = model->similarities,
-                               .stride = stride});
+                 (grn_product){height, model->n_trained, length, .rows = {vectors, length, false},
+                               .columns = {model->trained, length, false},
+                               .out = model->similarities, .stride = stride});
     const consensus_kernel *kernel = model->work->kernel;
     float *opposites = model->factors + stride;
     for (float *row = model->similarities; height > 0; height--, row += stride) {

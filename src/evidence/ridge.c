@@ -54,10 +54,10 @@ static void solve_strip(const job *run, const ridge_system *system, size_t first
     for (size_t row = 0; row < height; row++)
         strip[row * size + first + row] = 1;
     grn_cholesky_divide(run->isa, system->matrix, size, first, strip, height);
-    grn_multiply(run->isa,
-                 (grn_product){height, system->n_sides, size - first, .rows = {strip + first, size},
-                               .columns = {system->sides + first, size},
-                               .out = solutions + first * stride, .stride = stride});
+    grn_multiply(run->isa, (grn_product){height, system->n_sides, size - first,
+                                         .rows = {strip + first, size, false},
+                                         .columns = {system->sides + first, size, false},
+                                         .out = solutions + first * stride, .stride = stride});
     for (size_t row = 0; row < height; row++)
         solutions[(first + row + 1) * stride - 1] =
             vector_dot(strip + row * size, strip + row * size, size);

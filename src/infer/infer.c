@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/sizes.h"
+#include "evidence/evidence.h"
 #include "expression/design.h"
 #include "infer/automatic.h"
 #include "infer/budget.h"
@@ -114,7 +115,8 @@ static grn_status take_problem(inference *work, uint64_t *key, grn_error *err)
         grn_problem problem =
             work->problem; /* Or static analysis takes all of `work` as constant. */
         GRN_OR_RETURN(gene_set_of_data(run, &problem, &work->genes, err));
-        warn_of_few_samples(run, work->problem.data, &work->genes);
+        if (!has_evidence(&work->problem, &run->options))
+            warn_of_few_samples(run, work->problem.data, &work->genes);
     }
     if (!work->method) {
         GRN_OR_RETURN(choose_method(run, &work->problem, &work->genes, err));

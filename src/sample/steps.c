@@ -50,7 +50,7 @@ static grn_status lay_out_values(const stepping *from, grn_error *err)
     float *points = GRN_NEW(&made->pool, float, course->points.count);
     GRN_OR_RETURN(grn_pool_status(&made->pool, err));
     for (size_t row = 0; row < 2 * n; row++) {
-        size_t gene = from->genes->gene_at[row % n];
+        size_t gene = from->genes->gene_at[row < n ? row : row - n];
         GRN_OR_RETURN(grn_names_add(&made->values.genes, grn_names_at(from->genes->names, gene),
                                     SIZE_MAX, err));
         pool_gene(from->data, gene, &course->points, false, scratch, points);

@@ -69,8 +69,8 @@ static void enumerate(const problem *given, unsigned power, double *exact)
 static void posteriors_match_enumeration(void **state)
 {
     (void)state;
-    static const unsigned powers[] = {1, 3, 6, 13, 20, 32};
-    for (uint64_t seed = 0; seed < 6; seed++) {
+    static const unsigned powers[] = {1, 3, 6, 13, 20, 32, 250};
+    for (uint64_t seed = 0; seed < 7; seed++) {
         grn_pool pool = {0};
         problem *given = GRN_NEW(&pool, problem, 1);
         draw_problem(seed, given);
@@ -92,8 +92,44 @@ static void posteriors_match_enumeration(void **state)
     }
 }
 
+/* Mixing a further vector into every regulator, and then giving it, must change nothing. */
+static void what_is_given_is_regressed_out(void **state)
+{
+    (void)state;
+    grn_pool pool = {0};
+    problem *mixed = GRN_NEW(&pool, problem, 1);
+    draw_problem(1, mixed);
+    double exact[LIVE + 1] = {0};
+    enumerate(mixed, 6, exact);
+    float along[STRIDE] = {0}, left[STRIDE] = {0}, posterior[STRIDE];
+    for (size_t g = 0; g < TARGET; g++) {
+        along[g] = 0.8F * sinf((float)g + 1);
+        left[g] = sqrtf(1 - along[g] * along[g]);
+    }
+    left[TARGET] = 1;
+    for (size_t a = 0; a <= TARGET; a++)
+        for (size_t b = 0; b < TARGET; b++)
+            mixed->correlations[a][b] =
+                mixed->correlations[a][b] * left[a] * left[b] + along[a] * along[b];
+    parent_sampler sampler = {KERNEL_PICK(grn_consensus, grn_isa_best()),
+                              TARGET,
+                              mixed->correlations[0],
+                              STRIDE,
+                              .power = 6,
+                              .kept = 0.9F,
+                              .given = along,
+                              .n_given = 1};
+    parent_sampler_start(&sampler, &pool);
+    grn_random random = grn_random_stream(1, "chain", 0);
+    sample_parents(&sampler, mixed->correlations[TARGET], mixed->prior, 20000, &random, posterior);
+    for (size_t g = 0; g < LIVE; g++)
+        assert_near(posterior[g * SPACING], exact[g], 0.015);
+    grn_pool_free(&pool);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(posteriors_match_enumeration)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(posteriors_match_enumeration),
+                                       cmocka_unit_test(what_is_given_is_regressed_out)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,6 +78,14 @@ def test_knockouts_reach_the_sampler():
     assert "interventions" not in attribute("out/sample.h5", "config")
 
 
+def test_of_the_methods_only_evidence_is_told_of_the_experiment():
+    grapnel("run", write_sweep(simulate={**CIRCUIT, "knockouts": 10}, options={"command": "infer"},
+                               sweep={"method": ["clr", "evidence"]}))
+    folder, = Path("out/simulated").iterdir()
+    grapnel("infer", folder / "expression.tsv", "--interventions", folder / "interventions.tsv", "-o", "alone.h5")
+    assert bits("alone.h5") == bits("out/evidence.h5") != bits("out/clr.h5")
+
+
 def test_bits_do_not_depend_on_ranks():
     write_sweep(simulate=CIRCUIT, options={"iterations": 200, "temperatures": [1, 3]},
                 sweep={"command": ["sample", "infer"], "seed": [1, 2]})
