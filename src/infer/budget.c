@@ -38,7 +38,10 @@ static grn_status check_disk(const job *run, const matrix_needs *needs, holding 
 
 grn_status budget_matrix(job *run, const matrix_needs *needs, matrix_budget *budget, grn_error *err)
 {
-    double left = job_memory_left(run, needs->held_bytes);
+    /* Asking the system takes longer than a small call of the library. */
+    bool is_slight = run->team.size == 1 && !run->store && !run->options.given.memory &&
+                     bytes_when(run, needs, HELD_BY_NODE) < 16e6;
+    double left = is_slight ? INFINITY : job_memory_left(run, needs->held_bytes);
     holding held = needs->needs_rows || needs->writes_rows ? HELD_BY_NODE : HELD_BY_RANK;
     bool fits = bytes_when(run, needs, held) <= 0.95 * left &&
                 (held != HELD_BY_NODE || bytes_when(run, needs, held) <= shared_room(&run->team));
