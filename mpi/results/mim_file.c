@@ -1,9 +1,26 @@
 #include "results/mim_file.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "input/file.h"
 #include "input/input.h"
+
+/* 0.1.0 recorded neither of these counts. */
+static void warn_of_old_work(const job *run, const mim_file *file)
+{
+    hid_t stored = file->stored.file;
+    int64_t count;
+    bool is_shrunk =
+        h5_kind(stored, "mim_for_inference") == H5I_DATASET &&
+        !h5_number_attribute(stored, "/", "missing_cells", H5T_NATIVE_INT64, 1, &count);
+    bool may_be_thinned = !file->source.is_from_counts &&
+                          strcmp(h5_text_attribute(stored, "/", "transform").text, "depth") == 0;
+    if (is_shrunk || may_be_thinned)
+        grn_warn(&run->notes,
+                 "%s is from grapnel 0.1.0, which %s; make it again with 'grapnel mim'", file->path,
+                 is_shrunk ? "shrank the MI of genes with missing cells" : "thinned small counts");
+}
 
 static grn_status open_stored(mim_file *file, grn_error *err)
 {
@@ -89,6 +106,8 @@ grn_status mim_file_open(job *run, const char *path, mim_file *file, grn_problem
     *file = (mim_file){.path = path, .source = {&file->genes, .read = read_rows, .state = file}};
     job_phase(run, "read");
     JOB_OR_RETURN(run, job_is_root(run) ? open_file(file, err) : GRN_OK);
+    if (job_is_root(run) && file->is_stored)
+        warn_of_old_work(run, file);
     GRN_OR_RETURN(team_broadcast_names(&run->team, &file->genes, err));
     team_broadcast(&run->team, &file->source.has_signs, sizeof file->source.has_signs, 0);
     team_broadcast(&run->team, &file->source.is_from_counts, sizeof file->source.is_from_counts, 0);

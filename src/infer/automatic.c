@@ -8,6 +8,7 @@
 #include "evidence/evidence.h"
 #include "expression/design.h"
 #include "infer/budget.h"
+#include "infer/estimate.h"
 #include "infer/method.h"
 
 typedef struct {
@@ -38,9 +39,14 @@ static bool consensus_fits(job *run, const grn_problem *problem, const gene_set 
 
 /* Most of the pairs that matter then hold a gene seen in few cells, whose partial correlations and
  * parents are noise. */
-static bool is_sparse_counts(const grn_expression *data)
+static bool is_sparse_counts(job *run, const grn_expression *data)
 {
-    return grn_is_from_counts(data) && data->row_start;
+    if (!grn_is_from_counts(data))
+        return false;
+    /* A table of residuals no longer shows its zeros, and their ranks would follow depth. */
+    bool are_residuals = grn_design_rank(data->design) == 1;
+    return data->row_start ||
+           (are_residuals && estimator_of(run, data).estimator == GRN_ESTIMATOR_ROBUST);
 }
 
 static choice best_choice(job *run, const grn_problem *problem, const gene_set *genes)
@@ -53,7 +59,7 @@ static choice best_choice(job *run, const grn_problem *problem, const gene_set *
         return (choice){&method_consensus, "since --shrinkage is given"};
     if (genes->size < 3)
         return (choice){&method_relevance, "since two genes have no background"};
-    if (is_sparse_counts(problem->data))
+    if (is_sparse_counts(run, problem->data))
         return (choice){&method_contrast, "the most accurate for sparse counts"};
     if (consensus_fits(run, problem, genes))
         return (choice){&method_consensus, "the most accurate for such data"};

@@ -32,7 +32,10 @@ def test_a_result_opens_whole(name, matrix):
 
 
 def test_a_stored_matrix_gives_the_network_that_it_gave():
-    grapnel("infer", "--mim", "results/mim.h5", "--method", "clr", "--kernel", "portable", "-o", "now.tsv")
+    said = grapnel("infer", "--mim", "results/mim.h5", "--kernel", "portable", "-o", "now.tsv").stderr
+    assert "shrank the MI of genes with missing cells" in said
+    grapnel("mim", "results/data.tsv", "-o", "new.h5")
+    assert "0.1.0" not in grapnel("infer", "--mim", "new.h5", "-o", "new.tsv").stderr
     assert read_edges("now.tsv") == read_edges("results/from_mim.tsv")
 
 

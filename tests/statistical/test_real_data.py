@@ -203,6 +203,7 @@ def test_prepared_counts_keep_their_design(mean):
     grapnel("infer", "prepared.h5", "--estimator", "mm", "-o", "staged.h5", ranks=2)
     assert np.array_equal(datasets("staged.h5")["network"], datasets("direct.h5")["network"])
     grapnel("prepare", "data.h5ad", "-o", "prepared.tsv")
+    assert "method: contrast" in grapnel("infer", "prepared.tsv", "-o", "net.tsv").stderr
     grapnel("infer", "prepared.tsv", "--method", "relevance", "--fdr", 0.05, "-o", "net.tsv")
     assert sum(int(edge["target"][1:]) >= 45 <= int(edge["source"][1:]) for edge in read_edges("net.tsv")) <= 6
 
