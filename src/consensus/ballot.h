@@ -3,6 +3,8 @@
 #ifndef CONSENSUS_BALLOT_H
 #define CONSENSUS_BALLOT_H
 
+#include <string.h>
+
 #include "consensus/consensus.h"
 #include "consensus/parents.h"
 #include "partial/share.h"
@@ -29,8 +31,9 @@ typedef struct {
 /* A target's column of the rows. The rank's targets must be asked for in order. */
 static inline const float *ballot_column(const ballot *box, size_t target)
 {
-    if (box->n_regulators == box->n_genes) /* Every measure is symmetric. */
-        return box->rows + target * box->stride;
+    /* Every measure is symmetric. The row is copied because its own padding may hold anything. */
+    if (box->n_regulators == box->n_genes)
+        return memcpy(box->columns, box->rows + target * box->stride, box->n_genes * sizeof(float));
     if (target % LOW_STRIP == 0)
         grn_transpose(box->rows + target, box->stride, box->n_regulators,
                       size_min(LOW_STRIP, box->n_genes - target), box->columns, box->width);
