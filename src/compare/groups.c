@@ -62,7 +62,7 @@ static size_t number_replicates(grouping *groups, roster *all, uint32_t level, s
 
 static grn_status take_groups(const job *run, grouping *groups, roster *all, grn_error *err)
 {
-    size_t count = 0, n_named, n_skipped = 0;
+    size_t count = 0, n_named = 0, n_skipped = 0;
     uint32_t *order = GRN_NEW(&groups->pool, uint32_t, groups->factor.levels.count);
     GRN_OR_RETURN(grn_pool_status(&groups->pool, err));
     GRN_OR_RETURN(list_levels(run, groups, order, &count, &n_named, err));
