@@ -19,9 +19,11 @@ check() {
 
 check '\.(c|h|cpp)$' clang-format --dry-run -Werror
 check '\.(sh|bash|sbatch)$|^\.ci/run$|/configure$' shellcheck -x
+# By default the analyser follows 225,000 states in a function, which takes minutes over the tree.
 check '^(src|mpi|tests)/.*\.(c|cpp)$' -n 4 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "${BUILD:-build}" \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
-    --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-fno-caret-diagnostics --extra-arg=-Xclang --extra-arg=-analyzer-config \
+    --extra-arg=-Xclang "--extra-arg=max-nodes=${ANALYSER_STATES:-40000}"
 check '/tsconfig\.json$' -n 1 tsc -p
 check '^bindings/r/.*\.c$' -I {} clang-tidy --quiet {} -- -Iinclude -isystem "$(R RHOME)/include" -isystem /usr/share/R/include
 check '^bindings/python/.*\.py$' flake8 --max-line-length 120
