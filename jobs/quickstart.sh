@@ -10,7 +10,7 @@ folder=${1:-$root/build/quickstart}
 if [[ -z ${GRAPNEL:-} ]]; then
     "$root/jobs/install-deps.sh"
     cmake -S "$root" -B "$root/build" --log-level=WARNING
-    cmake --build "$root/build" --target grapnel --parallel "$(nproc)"
+    cmake --build "$root/build" --parallel "$(nproc)"
     GRAPNEL=$root/build/grapnel
 fi
 if ((EUID == 0)); then
@@ -30,10 +30,10 @@ on_two_ranks() {
 }
 
 alone simulate --genes 20 --samples 300 --model discrete --seed 1 -o data
-on_two_ranks infer data/expression.tsv -o clr.tsv
+on_two_ranks infer data/expression.tsv -o default.tsv
 on_two_ranks infer data/expression.tsv --method aracne -o aracne.tsv
 on_two_ranks sample data/expression.tsv -o posterior.h5
-judged=(clr.tsv aracne.tsv posterior.h5 --truth data/truth.tsv --undirected)
+judged=(default.tsv aracne.tsv posterior.h5 --truth data/truth.tsv --undirected)
 alone validate "${judged[@]}"
 alone report "${judged[@]}" -o report.html
 echo -e "\nOpen $PWD/report.html"
