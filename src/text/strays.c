@@ -242,7 +242,8 @@ static bool is_phrase(const char *name)
     size_t run = 0;
     for (const char *at = name; *at && run < 3; at++)
         run = islower((unsigned char)*at) ? run + 1 : 0;
-    return (run == 3 && strpbrk(name, "_. ")) || (strchr(name, '_') && !strstr(name, "RNA")) ||
+    bool is_small_rna = strstr(name, "RNA") && strcspn(name, "_") <= 3; /* Y_RNA, 5S_rRNA. */
+    return (run == 3 && strpbrk(name, "_. ")) || (strchr(name, '_') && !is_small_rna) ||
            (islower((unsigned char)*name) && !strchr(name, '-'));
 }
 

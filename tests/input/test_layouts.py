@@ -120,6 +120,11 @@ def test_what_describes_the_cells_goes_to_the_sample_table():
     check("data.tsv", COUNTS[:, 3::6], "--where", "type=T;seurat_clusters=0", genes=genes)
 
 
+def test_a_total_in_capitals_is_no_gene_but_a_small_rna_is():
+    genes = [*(f"G{i}" for i in range(N - 1)), "Y_RNA"]
+    check(saved(table("cell", SAMPLES, genes, COUNTS.T, {"NCOUNT_RNA": COUNTS.sum(0)})), COUNTS, genes=genes)
+
+
 def test_skip_names_columns_and_units_must_not_mix():
     both = [f"{sample}_{unit}" for sample in SAMPLES for unit in ("count", "FPKM")]
     saved(table("gene", GENES, both, np.dstack([COUNTS, COUNTS / 8]).reshape(N, -1)))
