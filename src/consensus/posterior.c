@@ -11,7 +11,7 @@
 
 enum { HUB_ROUNDS = 8, MOST_POWER = 32 };
 
-/* docs/which-method.md says on what data these were chosen. */
+/* docs/performance.md says on what data these were chosen. */
 static const float kept_correlation = 0.9F, vote_power = 0.7F, prior_odds = 0.5F, least_hub = 0.2F;
 static const float posterior_gain = 10, hub_power = 0.2F, correlation_discount = 1.5F;
 static const float twin_correlation = 0.995F, twin_cost_per_sample = 0.25F, most_twin_cost = 6;

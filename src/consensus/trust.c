@@ -7,7 +7,7 @@
 #include "consensus/ballot.h"
 #include "expression/design.h"
 
-/* Chosen on the data that docs/which-method.md names. */
+/* Chosen on the data that docs/performance.md names. */
 static const double half_trusted_share = 0.035;
 /* Less variance than this is rounding. */
 static const float least_variance = 1e-4F;

@@ -1,5 +1,5 @@
 /* Each measure of pairs votes for the edges that stand out from the background of their target, of
- * their regulator, or of both. docs/which-method.md says on what data the weights were chosen. */
+ * their regulator, or of both. docs/performance.md says on what data the weights were chosen. */
 #include <string.h>
 
 #include "consensus/ballot.h"

@@ -1,4 +1,4 @@
-/* Writes ranked edges as other tools read them. docs/export.md describes each format. */
+/* Writes ranked edges as other tools read them. docs/results.md describes each format. */
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 

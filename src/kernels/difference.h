@@ -1,4 +1,4 @@
-/* The statistic of `compare`, which docs/compare.md defines. */
+/* The statistic of `compare`, which docs/confidence.md defines. */
 #ifndef KERNELS_DIFFERENCE_H
 #define KERNELS_DIFFERENCE_H
 

@@ -1,4 +1,4 @@
-"""Runs the shipped configs, prints the tables of docs/experiments.md and draws its figures.
+"""Runs the shipped configs, prints the tables of docs/performance.md and draws its figures.
 
 usage: bench_experiments.py FOLDER FIGURE_FOLDER     (needs GRAPNEL_DATA and matplotlib)
 """

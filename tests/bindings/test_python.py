@@ -191,7 +191,7 @@ def test_faults_are_exceptions_and_warnings(grapnel, data):
 
 
 def test_the_manuals_example(grapnel):
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python-and-r.md").read_text(), re.S)[1], {})
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1], {})
     program("report", "network.tsv", "-o", "report.html")
 
 

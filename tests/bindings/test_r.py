@@ -67,7 +67,7 @@ def test_an_interrupt_stops_the_job_and_r_goes_on(checked):
 
 
 def test_the_manuals_example(checked):
-    in_r(checked, re.search(r"```r\n(.*?)```", (ROOT / "docs/python-and-r.md").read_text(), re.S)[1])
+    in_r(checked, re.search(r"```r\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1])
     grapnel("report", "network.tsv", "-o", "report.html")
 
 

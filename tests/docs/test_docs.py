@@ -25,7 +25,7 @@ def test_tutorial():
     assert judged["aupr"] > 5 * judged["baseline"] and "<svg" in Path("network.svg").read_text()
 
 
-@pytest.mark.parametrize("page", ["mutual-information.md", "from-other-tools.md"])
+@pytest.mark.parametrize("page", ["mutual-information.md", "which-method.md"])
 def test_examples_on_a_table_and_a_list(page):
     grapnel("simulate", "--genes", 30, "--samples", 60, "-o", ".")
     run_examples(page)
