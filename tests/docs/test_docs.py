@@ -32,6 +32,17 @@ def test_examples_on_a_table_and_a_list(page):
     assert len(Path("aracne.tsv").read_text().splitlines()) > 5
 
 
+def test_the_example_sweeps_pass_their_check():
+    grapnel("simulate", "--genes", 30, "--samples", 60, "-o", ".")
+    for name, source in {"ecoli.tsv": "expression.tsv", "regulondb.tsv": "truth.tsv", "tfs.txt": "regulators.txt"}.items():
+        Path(name).symlink_to(source)
+    planned = []
+    for config in re.findall(r"```json\n(.*?)```", (ROOT / "docs/sweeps.md").read_text(), re.S):
+        Path("sweep.json").write_text(config)
+        planned.append(grapnel("run", "sweep.json", "--dry-run").stdout.count("to do"))
+    assert planned == [6, 12]
+
+
 def test_every_option_in_an_example_exists():
     helps = {}
     for page in PAGES:
