@@ -1,6 +1,6 @@
 #include "kernels/network.h"
 
-#include "core/tiling.h"
+#include "core/sizes.h"
 #include "kernels/simd.h"
 
 enum { AT_ONCE = 4 };
@@ -109,6 +109,12 @@ static bool has_detour(const float *a, const float *b, size_t count, float value
     return false;
 }
 
+SIMD_INLINE void fetch_step(const packed_row *row, size_t first)
+{
+    __builtin_prefetch(row->upcoming + first / 2, 0, 2);
+    __builtin_prefetch(row->upcoming + first / 2 + 16, 0, 2);
+}
+
 /* Adds one step of a row, and returns the best scores in it. */
 SIMD_INLINE vfloat add_step(float *sums, const uint32_t *coarse, const uint32_t *fine, float unit,
                             const float *base, float sum_weight)
@@ -141,8 +147,7 @@ static size_t add_and_pick(float *sums, const packed_row *row, const float *base
     /* Each lane keeps its best score and the step that gave it; the place is found afterwards. */
     vfloat best = v_splat(-INFINITY), best_step = {0}, step = {0};
     for (size_t i = 0; i < count; i += GRN_ROW_STEP, step += 1.0F) {
-        __builtin_prefetch(own.upcoming + i / 2, 0, 2);
-        __builtin_prefetch(own.upcoming + i / 2 + 16, 0, 2);
+        fetch_step(&own, i);
         vfloat top = add_step(sums + i, own.coarse + i / 2, own.fine ? own.fine + i / 2 : NULL,
                               own.unit, base + i, sum_weight);
         best_step = v_select(top > best, step, best_step);
@@ -158,5 +163,68 @@ static size_t add_and_pick(float *sums, const packed_row *row, const float *base
     return 0;
 }
 
-const network_kernel KERNEL_NAME(grn_network) = {add_moments, clr,        find_at_least,
-                                                 drop_weaker, has_detour, add_and_pick};
+/* One bit for each place in a step whose score is above the bar. */
+SIMD_INLINE uint64_t add_steps(float *sums, const packed_row *rows, size_t first, const float *base,
+                               float sum_weight, vfloat bar)
+{
+    enum { HALF = GRN_ROW_STEP / 2 };
+    uint64_t above = 0;
+    UNROLL for (size_t word = 0; word < HALF; word += LANES)
+    {
+        size_t at = first + word;
+        vfloat low = load(sums, at), high = load(sums, at + HALF);
+        UNROLL for (size_t r = 0; r < ROWS_AT_ONCE; r++)
+        {
+            vuint pair = *(const vuint *)(rows[r].coarse + first / 2 + word);
+            low += rows[r].unit * v_to_float((vint)(pair & 0xffff));
+            high += rows[r].unit * v_to_float((vint)(pair >> 16));
+        }
+        *(vfloat *)(sums + at) = low;
+        *(vfloat *)(sums + at + HALF) = high;
+        above |= (uint64_t)v_greater_bits(load(base, at) + sum_weight * low, bar) << word;
+        above |= (uint64_t)v_greater_bits(load(base, at + HALF) + sum_weight * high, bar)
+                 << (word + HALF);
+    }
+    return above;
+}
+
+static size_t add_and_list(float *sums, const packed_row *rows, const float *base, float sum_weight,
+                           size_t count, float bar, contender *listed)
+{
+    packed_row own[ROWS_AT_ONCE];
+    memcpy(own, rows, sizeof own);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i += GRN_ROW_STEP) {
+        UNROLL for (size_t r = 0; r < ROWS_AT_ONCE; r++)
+        {
+            fetch_step(&own[r], i);
+        }
+        uint64_t above = add_steps(sums, own, i, base, sum_weight, v_splat(bar));
+        for (; above; above &= above - 1) {
+            size_t place = i + (size_t)__builtin_ctzll(above);
+            listed[found++] = (contender){(uint32_t)place, sums[place], -INFINITY};
+        }
+    }
+    return found;
+}
+
+static contender add_and_pick_among(contender *listed, size_t count, const packed_row *row,
+                                    const float *base, float sum_weight)
+{
+    const packed_row own = *row;
+    size_t best = 0;
+    float top = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = listed[i].place;
+        uint32_t value = own.coarse[packed_word(place)] >> packed_shift(place) & 0xffff;
+        listed[i].sum += own.unit * (float)value;
+        float score = listed[i].score = base[place] + sum_weight * listed[i].sum;
+        best = score > top ? i : best;
+        top = score > top ? score : top;
+    }
+    return (contender){listed[best].place, listed[best].sum, top};
+}
+
+const network_kernel KERNEL_NAME(grn_network) = {
+    add_moments, clr,          find_at_least, drop_weaker,
+    has_detour,  add_and_pick, add_and_list,  add_and_pick_among};

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/tiling.h"
 #include "kernels/dispatch.h"
 
 typedef struct {
@@ -20,6 +21,24 @@ typedef struct {
     float unit;
     const uint32_t *upcoming; /* A coarse plane to fetch meanwhile. */
 } packed_row;
+
+static inline size_t packed_word(size_t column)
+{
+    return column / GRN_ROW_STEP * (GRN_ROW_STEP / 2) + column % (GRN_ROW_STEP / 2);
+}
+
+static inline unsigned packed_shift(size_t column)
+{
+    return column & GRN_ROW_STEP / 2 ? 16 : 0;
+}
+
+enum { ROWS_AT_ONCE = 4 };
+
+/* A place in a row, with its own copy of its sum. */
+typedef struct {
+    uint32_t place;
+    float sum, score;
+} contender;
 
 typedef struct {
     /* Returns the row's sums, and adds each value to its column's. */
@@ -41,6 +60,13 @@ typedef struct {
      */
     size_t (*add_and_pick)(float *sums, const packed_row *row, const float *base, float sum_weight,
                            size_t count);
+    /* Adds the coarse planes of ROWS_AT_ONCE rows in turn. Lists the places where that score is
+     * then above `bar`, and returns how many. */
+    size_t (*add_and_list)(float *sums, const packed_row *rows, const float *base, float sum_weight,
+                           size_t count, float bar, contender *listed);
+    /* add_and_pick for a coarse plane and a list, which is not empty. It rounds alike. */
+    contender (*add_and_pick_among)(contender *listed, size_t count, const packed_row *row,
+                                    const float *base, float sum_weight);
 } network_kernel;
 
 KERNEL_DECLARE(network_kernel, grn_network);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "network/greedy.h"
 #include "network/packed_rows.h"
 
 enum { OPEN, REDUNDANCY };
@@ -16,22 +17,22 @@ static void start(grn_selector *selector, search *state)
         state->n_left += state->relevance[i] > 0;
     }
     memset(state->scratch[REDUNDANCY], 0, selector->width * sizeof(float));
+    greedy_start(selector, state, state->scratch[REDUNDANCY], state->scratch[OPEN], 1);
 }
 
 static bool step(grn_selector *selector, search *state)
 {
     if (state->n_left == 0) /* Only a relevant source can score. */
         return false;
-    float *open = state->scratch[OPEN], *redundancy = state->scratch[REDUNDANCY];
-    size_t best = add_row_and_pick(selector, state->next_row, state->n_members > 0 ? 1 : 0,
-                                   redundancy, open, -1, state->n_members);
-    float score = relevance_less_redundancy(open[best], redundancy[best], state->n_members);
+    float *open = state->scratch[OPEN];
+    contender best = greedy_step(selector, state);
+    float score = relevance_less_redundancy(open[best.place], best.sum, state->n_members);
     if (score > 0)
-        state->selected[state->count++] = (grn_selected){(uint32_t)best, score};
-    state->n_left -= open[best] > 0;
+        state->selected[state->count++] = (grn_selected){best.place, score};
+    state->n_left -= open[best.place] > 0;
     state->n_members++;
-    state->next_row = best;
-    open[best] = -INFINITY;
+    state->next_row = best.place;
+    open[best.place] = -INFINITY;
     return score >= 0;
 }
 

@@ -6,6 +6,7 @@
  * swap a target's only true source out, so there an exchange has to be a gain. */
 #include <math.h>
 
+#include "network/greedy.h"
 #include "network/packed_rows.h"
 
 /* The members' negated relevance and the outsiders' relevance are -infinity for the rest. */
@@ -42,15 +43,14 @@ static size_t best_outsider(const grn_selector *selector, search *state, size_t 
 }
 
 /* Subtracting from large sums leaves their rounding in the small ones that remain. */
-static size_t recount(const grn_selector *selector, search *state)
+static void recount(const grn_selector *selector, search *state)
 {
     for (size_t i = 0; i < selector->width; i++)
         state->scratch[REDUNDANCY][i] = follows_minet(selector) ? -state->relevance[i] : 0;
-    size_t worst = 0;
     for (size_t source = 0; source < selector->rows.n_sources; source++)
         if (isfinite(state->scratch[MEMBERS][source]))
-            worst = worst_member(selector, state, source, 1);
-    return worst;
+            worst_member(selector, state, source, 1);
+    greedy_start(selector, state, state->scratch[REDUNDANCY], state->scratch[MEMBERS], -1);
 }
 
 static void exchange(const grn_selector *selector, search *state, size_t worst)
@@ -89,27 +89,27 @@ static void start(grn_selector *selector, search *state)
         state->n_members++;
     }
     state->n_left = state->n_members / 8; /* Until the next recount. */
+    greedy_start(selector, state, state->scratch[REDUNDANCY], state->scratch[MEMBERS], -1);
 }
 
 static bool step(grn_selector *selector, search *state)
 {
     if (state->n_members == 0)
         return false;
-    size_t worst;
     if (state->n_members == state->n_left) {
-        worst = recount(selector, state);
+        recount(selector, state);
         state->n_left /= 8;
-    } else {
-        bool was_eliminated = isfinite(state->scratch[OUTSIDERS][state->next_row]);
-        worst = worst_member(selector, state, state->next_row, was_eliminated ? -1 : 0);
     }
-    if (state->n_members > 1 && score_of(state, worst) < 0) {
-        set_member(state, worst, false);
+    contender worst = greedy_step(selector, state);
+    if (state->n_members > 1 &&
+        relevance_less_redundancy(state->relevance[worst.place], worst.sum, state->n_members) < 0) {
+        set_member(state, worst.place, false);
         state->n_members--;
-        state->next_row = worst;
+        state->next_row = worst.place;
         return true;
     }
-    exchange(selector, state, worst);
+    greedy_catch_up(selector, state);
+    exchange(selector, state, worst.place);
     for (size_t source = 0; source < selector->rows.n_sources; source++)
         if (isfinite(state->scratch[MEMBERS][source]) && source != state->target &&
             score_of(state, source) > 0)

@@ -21,6 +21,9 @@ void pack_row(grn_selector *selector, size_t source);
 /* One value, with its sign. The column is below the selector's width. */
 float unpacked(const grn_selector *selector, size_t source, size_t column);
 
+/* `weight` times a source's coarse plane. */
+packed_row weighted_row(const grn_selector *selector, size_t source, float weight);
+
 /* Adds `weight` times a source's row to `sums`, which is to be divided by n_members; returns the
  * first place where base + direction * sums / n_members is greatest. */
 size_t add_row_and_pick(const grn_selector *selector, size_t source, float weight, float *sums,

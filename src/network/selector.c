@@ -7,6 +7,9 @@
 #include "core/sizes.h"
 #include "network/packed_rows.h"
 
+/* With fewer, much of the matrix stays in cache, and plain steps are as quick. */
+enum { MANY_SOURCES = 6000 };
+
 static const selection_method *const methods[] = {[GRN_METHOD_ARACNE] = &grn_method_aracne,
                                                   [GRN_METHOD_MRNET] = &grn_method_mrnet,
                                                   [GRN_METHOD_MRNETB] = &grn_method_mrnetb};
@@ -24,12 +27,15 @@ grn_status grn_selector_create(const grn_network_settings *settings, grn_source_
                            .kernel = KERNEL_PICK(grn_network, settings->isa),
                            .rows = rows,
                            .eps = (float)settings->eps,
-                           .width = round_up(rows.n_sources, GRN_ROW_STEP)};
+                           .width = round_up(rows.n_sources, GRN_ROW_STEP),
+                           .puts_off = rows.n_sources >= MANY_SOURCES};
     made->summaries = grn_pool_alloc(&made->pool, rows.n_sources, made->method->summary_bytes);
     made->places = GRN_NEW(&made->pool, uint32_t, made->width);
     for (search *state = made->searches; state < made->searches + SEARCHES; state++) {
         state->relevance = GRN_NEW(&made->pool, float, made->width);
         state->signed_relevance = GRN_NEW(&made->pool, float, made->width);
+        state->greedy.is_fetched = GRN_NEW(&made->pool, bool, made->width);
+        state->greedy.listed = GRN_NEW(&made->pool, contender, made->width);
         for (size_t i = 0; i < sizeof state->scratch / sizeof *state->scratch; i++)
             state->scratch[i] = GRN_NEW(&made->pool, float, made->width);
     }
@@ -97,18 +103,21 @@ static uint32_t finish_search(search *state)
     return (uint32_t)state->count;
 }
 
-/* Searches take turns, so that one's next row is on its way while the other works. */
+/* Searches take turns, so that one's next row is on its way while the other works. One that puts
+ * steps off fetches its own rows. */
 size_t grn_selector_run(grn_selector *selector, size_t first, size_t count, grn_selected *selected,
                         uint32_t *counts)
 {
     size_t n_sources = selector->rows.n_sources, total = 0;
-    for (size_t started = 0, finished = 0, turn = 0; finished < count; turn++) {
-        search *state = &selector->searches[turn % SEARCHES];
+    size_t last_search = selector->puts_off ? 0 : SEARCHES - 1;
+    for (size_t started = 0, finished = 0, turn = 0; finished < count;) {
+        search *state = &selector->searches[turn];
+        turn = turn < last_search ? turn + 1 : 0;
         if (!state->selected && started < count) {
             start_search(selector, state, first + started, selected + started * n_sources);
             started++;
         }
-        selector->upcoming = selector->searches[(turn + 1) % SEARCHES].next_row;
+        selector->upcoming = selector->searches[turn].next_row;
         if (state->selected &&
             !(selector->method->step && selector->method->step(selector, state))) {
             counts[state->target - first] = finish_search(state);

@@ -6,6 +6,20 @@
 #include "kernels/network.h"
 #include "network/network.h"
 
+/* See greedy.h. */
+typedef struct {
+    float *sums;
+    const float *base;
+    int way;
+    contender *listed;
+    bool *is_fetched;                 /* By source. */
+    packed_row waiting[ROWS_AT_ONCE]; /* Not yet in the sums. */
+    contender last;
+    size_t n_waiting, n_listed, n_plain_steps;
+    float bar, margin;
+    bool has_picked;
+} greedy_run;
+
 /* The work on one target. Its arrays are the selector's `width` long. */
 typedef struct {
     size_t target;
@@ -14,6 +28,7 @@ typedef struct {
     grn_selected *selected; /* With positive scores. NULL while the search is idle. */
     size_t count;
     size_t next_row, n_members, n_left; /* For the methods that go in steps. */
+    greedy_run greedy;
 } search;
 
 typedef struct {
@@ -34,7 +49,8 @@ struct grn_selector {
     const network_kernel *kernel;
     grn_source_rows rows;
     float eps;
-    size_t width; /* n_sources in whole steps. */
+    size_t width;  /* n_sources in whole steps. */
+    bool puts_off; /* Part of each step: see greedy.h. */
     void *summaries;
     uint32_t *places;
     search searches[SEARCHES];
