@@ -28,16 +28,28 @@ static bool estimates(const inference *work)
 static grn_tiling tiling_of(const inference *work)
 {
     const gene_set *genes = &work->genes;
-    return grn_tiling_of(genes->size,
-                         has_trait(work, READS_ROWS) ? genes->n_regulators : genes->size);
+    bool has_few_rows = has_trait(work, READS_ROWS) || work->skips_pairs;
+    return grn_tiling_of(genes->size, has_few_rows ? genes->n_regulators : genes->size);
 }
 
 /* Otherwise a whole matrix is computed in input order, so that all methods that can start from a
  * stored one see the same bits, and it is arranged afterwards. */
 static bool is_arranged_first(const inference *work)
 {
-    return has_trait(work, READS_ROWS) && !work->problem.mim &&
-           (work->genes.n_regulators < work->genes.size || has_trait(work, USES_DATA));
+    return work->skips_pairs ||
+           (has_trait(work, READS_ROWS) && !work->problem.mim &&
+            (work->genes.n_regulators < work->genes.size || has_trait(work, USES_DATA)));
+}
+
+/* A checkpoint of 0.1.0 holds tiles of the whole matrix, and goes on with those. */
+static void choose_pairs(inference *work)
+{
+    static const char key[] = "pairs_computed";
+    work->skips_pairs = has_trait(work, PAIR_BY_PAIR) &&
+                        work->genes.n_regulators < work->genes.size &&
+                        !checkpoint_lacks(work->run, key);
+    if (work->skips_pairs)
+        job_record_text(work->run, key, "regulators");
 }
 
 static grn_status plan_estimate(inference *work, grn_error *err)
@@ -97,7 +109,8 @@ static grn_status foresee(inference *work, method_cost cost, matrix_budget budge
     double seconds = 0;
     if (estimates(work))
         GRN_OR_RETURN(estimate_time(run, &work->mi, tiling, &seconds, err));
-    seconds = seconds * (1 + (run->options.given.fdr ? NULL_SHARE : 0)) + cost.seconds;
+    double null_share = run->options.given.fdr ? null_pairs(work) / grn_tiling_pairs(&tiling) : 0;
+    seconds = seconds * (1 + null_share) + cost.seconds;
     seconds *= budget.held == NOT_HELD && cost.has_extra_pass ? 2 : 1;
     seconds =
         (seconds + 10e-9 * grn_tiling_pairs(&tiling)) * (1 + 0.8 * (double)run->options.bootstraps);
@@ -130,6 +143,7 @@ static grn_status take_problem(inference *work, uint64_t *key, grn_error *err)
         return load_given_mim(work, key, err);
     if (run->options.given.bootstraps)
         GRN_OR_RETURN(check_subsample(work->problem.data->n_samples, err));
+    choose_pairs(work);
     if (is_arranged_first(work))
         gene_set_regulators_first(&work->genes, has_trait(work, BY_NAME));
     if (estimates(work))

@@ -11,6 +11,7 @@ typedef struct {
     grn_problem problem;
     const method *method;
     gene_set genes;
+    bool skips_pairs;           /* Those with no regulator, for a method that goes pair by pair. */
     grn_mim_settings estimator; /* Its defaults are filled in once it is planned. */
     estimate mi;
     pair_matrix matrix;
@@ -25,14 +26,15 @@ static inline bool has_trait(const inference *work, method_trait trait)
     return work->method->traits & trait;
 }
 
+/* The least that the null of --fdr takes. Skipped pairs count, so that they change no q-value. */
+double null_pairs(const inference *work);
+
 /* All that follow are collective. */
 
 /* Leaves the problem's stored MI in work->matrix, held by the node, over the genes that are not
  * constant. `hash` is of its values, on rank 0. */
 grn_status load_given_mim(inference *work, uint64_t *hash, grn_error *err);
 
-/* The null of --fdr takes this share of the real pairs. */
-#define NULL_SHARE 0.2
 /* Makes work->q from work->matrix, which must be in memory and still hold the MI. */
 grn_status find_q_values(inference *work, holding held, grn_error *err);
 

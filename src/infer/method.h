@@ -10,13 +10,15 @@ typedef enum {
     USES_MI = 1 << 0,   /* The matrix comes filled with it. */
     USES_DATA = 1 << 1, /* So a stored matrix will not do. */
     /* The matrix is held by the node, and has rows only for the regulators, which come first.
-     * Without this trait it is square, and may be streamed in tiles. */
+     * Without this trait it may be streamed in tiles, and is square unless PAIR_BY_PAIR. */
     READS_ROWS = 1 << 2,
     BY_NAME = 1 << 3,          /* Their order matters, so it must not be that of the input. */
     DIRECTED = 1 << 4,         /* Needs READS_ROWS. */
     KEEPS_FEW_PAIRS = 1 << 5,  /* A few for each gene. */
     KEEPS_EVERY_PAIR = 1 << 6, /* So only a cut can tell edges from other pairs. */
-    RESAMPLES_ITSELF = 1 << 7  /* A bootstrap gives it all of the data. */
+    RESAMPLES_ITSELF = 1 << 7, /* A bootstrap gives it all of the data. */
+    /* A score depends on its pair alone, so pairs with no regulator need not be computed. */
+    PAIR_BY_PAIR = 1 << 8
 } method_trait;
 
 /* Beside those of the matrix and the mutual information. */

@@ -16,6 +16,14 @@ typedef struct {
     grn_pool pool;
 } testing;
 
+double null_pairs(const inference *work)
+{
+    const gene_set *genes = &work->genes;
+    grn_tiling real = {genes->size,
+                       .n_rows = has_trait(work, READS_ROWS) ? genes->n_regulators : genes->size};
+    return 0.2 * grn_tiling_pairs(&real);
+}
+
 /* A small job can afford more null pairs than it has real ones, and needs them. */
 static size_t probes_for(const inference *work)
 {
@@ -23,8 +31,7 @@ static size_t probes_for(const inference *work)
     /* About 30 ms of B-spline pairs. */
     double cheap_work = 1.2e8 / ((double)work->mi.data->n_samples + 100);
     double probes = fmin(sqrt(2 * cheap_work), MOST_EXTRA_PROBES);
-    return (size_t)fmax(fmax(probes, LEAST_PROBES),
-                        sqrt(2 * NULL_SHARE * grn_tiling_pairs(&work->matrix.tiling)));
+    return (size_t)fmax(fmax(probes, LEAST_PROBES), sqrt(2 * null_pairs(work)));
 }
 
 static grn_status class_genes(job *run, testing *state, grn_error *err)

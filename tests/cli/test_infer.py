@@ -64,6 +64,35 @@ def test_regulators(data):
                                                if a in sources or b in sources]
 
 
+@pytest.mark.parametrize("options", [[], ["--fdr", 0.2, "--bootstraps", 5], ["--estimator", "knn"]])
+def test_relevance_computes_only_the_regulators_pairs(options):
+    values = related_genes(90, 40, 6)
+    values[::7, ::9] = np.nan
+    data = write_expression("data.tsv", values)
+    rows = [3, 50, 84]
+    Path("tfs.txt").write_text("".join(f"G{gene}\n" for gene in rows))
+    found = network(data, "--method", "relevance", "--regulators", "tfs.txt", *options)
+    few = datasets("net.h5")
+    whole = network(data, "--method", "relevance", *([] if "--fdr" in options else options))[rows]
+    if "--fdr" in options:
+        network(data, "--method", "clr", "--regulators", "tfs.txt", "--fdr", 0.2)
+        q_values = datasets("net.h5")["q_value"]
+        tested = q_values < 1
+        assert tested.any() and np.allclose(few["q_value"][tested], q_values[tested], rtol=1e-3)
+        network(data, "--method", "aracne", "--eps", 100, "--regulators", "tfs.txt", *options)  # Drops no edge.
+        assert few["support"].any() and np.array_equal(few["support"], datasets("net.h5")["support"])
+        whole *= few["q_value"] <= 0.2
+    assert np.abs(found - whole).max() < 1e-5
+
+
+def test_relevance_needs_memory_for_its_regulators_alone():
+    data = write_expression("data.tsv", related_genes(9000, 12, 7))
+    Path("tfs.txt").write_text("G8\nG7000\n")
+    options = ["infer", data, "--method", "relevance", "--fdr", 0.05, "--memory", "200M", "--dry-run", "-o", "net.h5"]
+    assert "would not run" in grapnel(*options).stderr
+    assert "would not run" not in grapnel(*options, "--regulators", "tfs.txt").stderr
+
+
 def test_mrnetb_finds_the_only_true_source_among_few_regulators():
     values = np.random.default_rng(4).normal(size=(12, 300))
     values[3:] += 2 * values[np.arange(9) % 3]

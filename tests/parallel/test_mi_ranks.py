@@ -13,6 +13,7 @@ from support.tables import write_expression
 @pytest.mark.parametrize("name, options", [
     ("net.tsv", ["infer", "--top", 9000]),
     ("net.h5", ["infer", "--estimator", "shrink", "--method", "aracne"]),
+    ("net.h5", ["infer", "--method", "relevance", "--regulators", "tfs.txt"]),
     ("net.h5", ["infer", "--estimator", "spearman", "--method", "mrnet", "--regulators", "tfs.txt"]),
     ("net.tsv", ["infer", "--estimator", "kendall", "--method", "mrnetb", "--top-variable", 200]),
     ("mim.h5", ["mim", "--estimator", "pearson"]),

@@ -42,6 +42,8 @@ def test_a_stored_matrix_gives_the_network_that_it_gave():
 @pytest.mark.parametrize("case, options", [("tiles", ["mim"]),
                                            ("selection", ["infer", "--method", "mrnet"]),
                                            ("rounds", ["infer", "--top", 30, "--bootstraps", 40]),
+                                           ("regulators", ["infer", "--top", 30, "--bootstraps", 40, "--method",
+                                                           "relevance", "--regulators", "regulators/tfs.txt"]),
                                            *((case, ["infer", "--top-variable", 20])
                                              for case in ("panel", "scaled", "wild"))])
 def test_a_checkpoint_goes_on_to_what_the_release_would_have_written(case, options):

@@ -23,6 +23,6 @@ static grn_status score_contrast(job *run, const grn_problem *problem, network_s
     return scores_use_clr(run, GRN_BY_MEANS, net, err);
 }
 
-const method method_relevance = {"relevance", USES_MI, .if_empty = NO_INFORMATION};
+const method method_relevance = {"relevance", USES_MI | PAIR_BY_PAIR, .if_empty = NO_INFORMATION};
 const method method_clr = {"clr", USES_MI, NOTHING_STANDS_OUT, plan_clr, score_clr};
 const method method_contrast = {"contrast", USES_MI, NO_INFORMATION, plan_clr, score_contrast};
