@@ -38,6 +38,8 @@ typedef struct {
     grn_design *design;
     /* NULL, except between the program's readers and grn_prepare. */
     grn_packed *packed;
+    /* How many threads may share the work of reading and preparing it; 0 is taken as 1. */
+    int n_threads;
 } grn_expression;
 
 /* One gene's stored cells. Without `sample_of` they are all of its samples, in order; with it,

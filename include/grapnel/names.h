@@ -17,12 +17,16 @@ typedef struct {
     char *text; /* All names, each with its terminator. */
     size_t text_size, text_capacity;
     size_t *offsets, offset_capacity;
-    uint32_t *slots; /* Open-addressed: 1 + the index of a name's first occurrence. */
+    uint32_t *slots; /* A hash table of each name's first occurrence. */
     size_t n_slots;
 } grn_names;
 
 /* Appends a copy of `length` bytes, or of those before a NUL among them. */
 grn_status grn_names_add(grn_names *names, const char *name, size_t length, grn_error *err);
+/* Appends all the names in `size` bytes, each with its terminator. Quicker than one by one. */
+grn_status grn_names_add_all(grn_names *names, const char *text, size_t size, grn_error *err);
+/* Makes adding quicker, until there are `count` names. */
+grn_status grn_names_reserve(grn_names *names, size_t count, grn_error *err);
 /* Appends each name of a list such as "A,B, C". */
 grn_status grn_names_split(grn_names *names, const char *list, grn_error *err);
 /* Borrowed until the next grn_names_add. */

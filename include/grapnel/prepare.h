@@ -21,7 +21,7 @@ typedef struct {
     const grn_frame *interventions;
 } grn_preparing;
 
-/* Filters and transforms data whose arrays came from malloc, in place, on the caller's thread. Give
+/* Filters and transforms data whose arrays came from malloc, in place, on its n_threads. Give
  * it the settings of the job that follows. After a failure the data is only fit to free. */
 grn_status grn_prepare(const grn_context *context, grn_expression *data, const grn_preparing *given,
                        const grn_settings *settings, grn_error *err);

@@ -7,6 +7,7 @@
 #include "input/file.h"
 #include "input/h5.h"
 #include "input/read.h"
+#include "parallel/launch.h"
 
 enum { FIRST_NAMES = 5, LEVELS_PRINTED = 30, LEVELS_IN_JSON = 1000 };
 
@@ -72,7 +73,8 @@ static grn_status describe_data(job *run, const char *path, cJSON *about, grn_er
     grn_dataset dataset;
     grn_survey survey;
     const grn_expression *data = &dataset.data;
-    grn_status status = input_read(run, path, &dataset, &survey, err);
+    grn_status status =
+        input_read(run, path, launch_threads(&run->options), &dataset, &survey, err);
     if (status == GRN_OK) {
         cJSON_AddStringToObject(about, "format", dataset.format);
         cJSON_AddNumberToObject(about, "genes", (double)data->n_genes);

@@ -15,7 +15,7 @@
 #include "input/h5_inflate.h"
 
 /* No filter in use shrinks data more than MOST_COMPRESSION times. */
-enum { LZF_FILTER = 32000, MOST_COMPRESSION = 4000, LONGEST_NAME = 1 << 12 };
+enum { MOST_COMPRESSION = 4000, LONGEST_NAME = 1 << 12 };
 
 /* h5py keeps a chunk's size as the filter's third value; other writers leave it to be found. */
 static size_t inflate_lzf(unsigned flags, size_t n_values, const unsigned values[], size_t size,
@@ -44,7 +44,7 @@ static size_t inflate_lzf(unsigned flags, size_t n_values, const unsigned values
 grn_status h5_open(const char *path, hid_t *file, grn_error *err)
 {
     static const H5Z_class2_t lzf = {.version = H5Z_CLASS_T_VERS,
-                                     .id = LZF_FILTER,
+                                     .id = H5_LZF_FILTER,
                                      .decoder_present = 1,
                                      .name = "lzf",
                                      .filter = inflate_lzf};
@@ -234,11 +234,9 @@ grn_status h5_array_open(hid_t file, const char *name, int n_dims, h5_array *arr
     return check_storage(array, item_size, err);
 }
 
-grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
-                         void *out, grn_error *err)
+bool h5_array_read_rows(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
+                        void *out)
 {
-    if (n_rows == 0 || array->n_columns == 0 || h5_inflate(array, first_row, n_rows, type, out))
-        return GRN_OK;
     hsize_t start[] = {first_row, 0}, shape[] = {n_rows, array->n_columns};
     hid_t in_file = H5Dget_space(array->id);
     hid_t in_memory = H5Screate_simple(H5Sget_simple_extent_ndims(in_file), shape, NULL);
@@ -246,10 +244,17 @@ grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows,
                     H5Dread(array->id, type, in_memory, in_file, H5P_DEFAULT, out) >= 0;
     H5Sclose(in_memory);
     H5Sclose(in_file);
-    if (!was_read)
-        return GRN_FAIL(err, GRN_ERR_INPUT, "cannot read %s: it is corrupt, or of the wrong type",
-                        array->name.text);
-    return GRN_OK;
+    return was_read;
+}
+
+grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
+                         void *out, grn_error *err)
+{
+    if (n_rows == 0 || array->n_columns == 0 || h5_inflate(array, first_row, n_rows, type, out) ||
+        h5_array_read_rows(array, first_row, n_rows, type, out))
+        return GRN_OK;
+    return GRN_FAIL(err, GRN_ERR_INPUT, "cannot read %s: it is corrupt, or of the wrong type",
+                    array->name.text);
 }
 
 void h5_array_close(h5_array *array)
@@ -307,6 +312,8 @@ static grn_status add_names(name_type as, void *items, size_t count, grn_names *
                             grn_error *err)
 {
     grn_status status = GRN_OK;
+    char text[4 * LONGEST_NAME];
+    size_t size = 0;
     for (size_t i = 0; i < count; i++) {
         grn_phrase room;
         char number[24], *held = as.form == NAME_VARIABLE ? ((char **)items)[i] : NULL;
@@ -317,9 +324,15 @@ static grn_status add_names(name_type as, void *items, size_t count, grn_names *
         } else if (as.form == NAME_REAL) {
             name = grn_column_text(&(grn_column){.numbers = items}, i, &room);
         }
-        if (status == GRN_OK)
-            status = grn_names_add(names, name, LONGEST_NAME, err);
+        size_t length = strnlen(name, LONGEST_NAME);
+        memcpy(text + size, name, length);
+        text[size + length] = '\0';
+        size += length + 1;
         H5free_memory(held);
+        if (i + 1 < count && size + LONGEST_NAME < sizeof text)
+            continue;
+        status = status == GRN_OK ? grn_names_add_all(names, text, size, err) : status;
+        size = 0;
     }
     return status;
 }
@@ -339,6 +352,7 @@ grn_status h5_read_member_names(hid_t file, const char *name, const char *member
     as = name_type_of(&array, member);
     void *items = grn_pool_alloc(&pool, array.n_rows < BATCH ? array.n_rows : BATCH, as.size);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(grn_names_reserve(names, names->count + array.n_rows, err));
     for (size_t first = 0; first < array.n_rows; first += BATCH) {
         size_t count = array.n_rows - first < BATCH ? array.n_rows - first : BATCH;
         h5_guard_begin(file);

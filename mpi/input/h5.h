@@ -41,12 +41,16 @@ typedef struct {
     size_t n_rows, n_columns; /* One dimension makes one column. */
     size_t chunk_rows;
     H5T_class_t holds;
+    int n_threads; /* That may share the decoding; set it after opening. */
 } h5_array;
 
 /* Refuses a size that the bytes stored could not hold. Close it even after a failure. */
 grn_status h5_array_open(hid_t file, const char *name, int n_dims, h5_array *array, grn_error *err);
 grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
                          void *out, grn_error *err);
+/* The same by HDF5 alone. */
+bool h5_array_read_rows(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
+                        void *out);
 void h5_array_close(h5_array *array);
 
 /* Appends a dataset of strings or numbers; of a compound one, its first member. */

@@ -1,11 +1,15 @@
-/* Reads gzipped chunks past HDF5's own filter, which is several times slower. */
+/* Reads numbers past HDF5's own filters and conversions, which are several times slower and keep to
+ * one thread. The calling thread alone asks HDF5 for the stored bytes, while the others decode. */
 #ifndef INPUT_H5_INFLATE_H
 #define INPUT_H5_INFLATE_H
 
 #include "input/h5.h"
 
-/* Like h5_array_read, for numbers in one dimension. Returns false if anything is unusual or wrong,
- * and HDF5 is then to read it, or to say what the fault is. */
+/* h5py's. */
+enum { H5_LZF_FILTER = 32000 };
+
+/* Like h5_array_read. Returns false if anything is unusual or wrong, and HDF5 is then to read it,
+ * or to say what the fault is. */
 bool h5_inflate(const h5_array *array, size_t first, size_t count, hid_t type, void *out);
 
 #endif

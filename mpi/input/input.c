@@ -6,18 +6,18 @@
 #include <string.h>
 
 #include "core/format.h"
+#include "core/sizes.h"
 #include "expression/builder.h"
 #include "expression/columns.h"
 #include "expression/design.h"
 #include "input/interventions.h"
 #include "input/lists.h"
 #include "input/read.h"
+#include "parallel/cores.h"
 #include "prepare/prepare.h"
 
 /* What rank 0 found, for the other ranks. */
 typedef struct {
-    size_t n_genes, n_samples, n_stored, design_bytes;
-    bool is_sparse, is_levels;
     grn_orientation genes_in;
     uint64_t hash;
     char format[24];
@@ -58,12 +58,12 @@ cleanup:
     return status;
 }
 
-static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
+static grn_status load_on_root(job *run, const char *path, int n_threads, grn_dataset *dataset,
                                grn_frame *interventions, findings *found, grn_error *err)
 {
     const grn_expression *data = &dataset->data;
     grn_survey survey;
-    GRN_OR_RETURN(input_read(run, path, dataset, &survey, err));
+    GRN_OR_RETURN(input_read(run, path, n_threads, dataset, &survey, err));
     GRN_OR_RETURN(lists_settle_names(run, dataset, err));
     describe(run, path, dataset, &survey);
     found->hash = grn_expression_hash(data);
@@ -71,14 +71,7 @@ static grn_status load_on_root(job *run, const char *path, grn_dataset *dataset,
     snprintf(found->format, sizeof found->format, "%s", dataset->format);
 
     job_phase(run, "prepare");
-    GRN_OR_RETURN(prepare(run, path, dataset, &survey, interventions, err));
-    found->n_genes = data->n_genes;
-    found->n_samples = data->n_samples;
-    found->n_stored = grn_expression_stored(data);
-    found->design_bytes = grn_design_bytes(data->design);
-    found->is_sparse = data->row_start;
-    found->is_levels = data->is_levels;
-    return GRN_OK;
+    return prepare(run, path, dataset, &survey, interventions, err);
 }
 
 static void record(job *run, const char *path, const findings *found)
@@ -91,40 +84,74 @@ static void record(job *run, const char *path, const findings *found)
     job_record_text(run, "genes_in", grn_orientation_name(found->genes_in));
 }
 
-/* Moves rank 0's cells into a block that every node holds once. */
-static grn_status share_cells(job *run, const findings *found, input *in, grn_error *err)
+enum { LARGE_ARRAYS = 7 };
+
+typedef struct {
+    void *pointers[LARGE_ARRAYS]; /* The address of each array's pointer. */
+    size_t sizes[LARGE_ARRAYS];
+} array_list;
+
+static array_list large_arrays(grn_expression *data)
 {
-    grn_expression *data = &in->data;
-    size_t sizes[] = {found->n_stored * sizeof *data->values,
-                      found->is_sparse ? (found->n_genes + 1) * sizeof *data->row_start : 0,
-                      found->is_sparse ? found->n_stored * sizeof *data->sample_of : 0};
-    size_t bytes = sizes[0] + sizes[1] + sizes[2];
-    GRN_OR_RETURN(shared_alloc_to_move(&run->team, bytes, "the data", &in->block, err));
-    void *own[] = {data->values, data->row_start, data->sample_of}, *shared[3];
-    char *next = in->block.data;
-    for (size_t i = 0; i < 3; next += sizes[i++]) {
-        shared[i] = i == 0 || found->is_sparse ? next : NULL;
-        if (own[i])
-            grn_move_bytes(next, own[i], sizes[i]);
-        free(own[i]);
+    grn_names *names = &data->samples;
+    size_t stored = grn_expression_stored(data);
+    return (array_list){{&data->values, &data->row_start, &data->sample_of, &data->design,
+                         &names->text, &names->offsets, &names->slots},
+                        {stored * sizeof *data->values,
+                         data->row_start ? (data->n_genes + 1) * sizeof *data->row_start : 0,
+                         data->row_start ? stored * sizeof *data->sample_of : 0,
+                         grn_design_bytes(data->design), names->text_size,
+                         names->count * sizeof *names->offsets,
+                         names->n_slots * sizeof *names->slots}};
+}
+
+/* Returns what the pointer was. */
+static void *repoint(void *pointer, void *array)
+{
+    void *old;
+    memcpy(&old, pointer, sizeof old);
+    memcpy(pointer, &array, sizeof array);
+    return old;
+}
+
+/* Moves rank 0's large arrays into a block that every node holds once. */
+static grn_status share_cells(job *run, input *in, grn_error *err)
+{
+    grn_expression *data = &in->data, roots = *data;
+    array_list arrays = large_arrays(data);
+    team_broadcast(&run->team, arrays.sizes, sizeof arrays.sizes, 0);
+    team_broadcast(&run->team, &roots, sizeof roots, 0);
+    size_t starts[LARGE_ARRAYS + 1] = {0};
+    for (size_t i = 0; i < LARGE_ARRAYS; i++)
+        starts[i + 1] = starts[i] + round_up(arrays.sizes[i], GRN_ALIGNMENT);
+    GRN_OR_RETURN(
+        shared_alloc_to_move(&run->team, starts[LARGE_ARRAYS], "the data", &in->block, err));
+    data->n_genes = roots.n_genes;
+    data->n_samples = roots.n_samples;
+    data->is_levels = roots.is_levels;
+    if (!job_is_root(run))
+        data->samples = roots.samples;
+    core_loan loan = cores_borrow(&run->team);
+    for (size_t i = 0; i < LARGE_ARRAYS; i++) {
+        char *shared = (char *)in->block.data + starts[i];
+        void *own = repoint(arrays.pointers[i], i == 0 || arrays.sizes[i] ? shared : NULL);
+        if (job_is_root(run) && own) {
+            grn_move_bytes(shared, own, arrays.sizes[i], loan.n_threads);
+            free(own);
+        }
     }
-    data->values = shared[0];
-    data->row_start = shared[1];
-    data->sample_of = shared[2];
+    cores_return(&run->team, &loan);
     in->is_shared = true;
-    shared_exchange(&run->team, &in->block, (span){0, job_is_root(run) ? bytes : 0});
+    shared_exchange(&run->team, &in->block, (span){0, job_is_root(run) ? starts[LARGE_ARRAYS] : 0});
     return GRN_OK;
 }
 
-/* Threads read rank 0's own cells. The empty block makes it wait for them before it frees those. */
-static grn_status lend_cells(job *run, input *in, grn_error *err)
+/* Threads read rank 0's own data. The empty block makes it wait for them before it frees that. */
+static grn_status lend_data(job *run, input *in, grn_error *err)
 {
-    grn_expression lender = in->data;
-    team_broadcast(&run->team, &lender, sizeof lender, 0);
-    in->data.values = lender.values;
-    in->data.row_start = lender.row_start;
-    in->data.sample_of = lender.sample_of;
-    in->is_shared = !job_is_root(run);
+    team_broadcast(&run->team, &in->data, sizeof in->data, 0);
+    team_broadcast(&run->team, &in->interventions, sizeof in->interventions, 0);
+    in->is_borrowed = !job_is_root(run);
     return shared_alloc(&run->team, 0, "the data", &in->block, err);
 }
 
@@ -163,30 +190,24 @@ grn_status input_load(job *run, const char *path, input *in, grn_error *err)
     grn_frame interventions = {0};
     findings found = {0};
     job_phase(run, "read");
-    grn_status status =
-        job_is_root(run) ? load_on_root(run, path, &dataset, &interventions, &found, err) : GRN_OK;
+    core_loan loan = cores_borrow(&run->team);
+    grn_status status = job_is_root(run) ? load_on_root(run, path, loan.n_threads, &dataset,
+                                                        &interventions, &found, err)
+                                         : GRN_OK;
+    cores_return(&run->team, &loan);
     *in = (input){.data = dataset.data, .interventions = interventions};
     JOB_OR_RETURN(run, status);
     team_broadcast(&run->team, &found, sizeof found, 0);
     record(run, path, &found);
-    in->data.n_genes = found.n_genes;
-    in->data.n_samples = found.n_samples;
-    in->data.is_levels = found.is_levels;
+    if (run->team.is_one_process)
+        return lend_data(run, in, err);
+    job_phase(run, "share");
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes, err));
-    GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.samples, err));
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.labels, err));
     GRN_OR_RETURN(team_broadcast_names(&run->team, &in->data.genes_read, err));
     GRN_OR_RETURN(share_frame(&run->team, &in->data.sample_table, err));
     GRN_OR_RETURN(share_frame(&run->team, &in->interventions, err));
-    if (found.design_bytes > 0) {
-        in->data.design = job_is_root(run) ? in->data.design : malloc(found.design_bytes);
-        JOB_OR_RETURN(run,
-                      in->data.design ? GRN_OK : GRN_FAIL(err, GRN_ERR_MEMORY, "out of memory"));
-        team_broadcast(&run->team, in->data.design, found.design_bytes, 0);
-    }
-    if (run->team.size == 1)
-        return GRN_OK;
-    return run->team.is_one_process ? lend_cells(run, in, err) : share_cells(run, &found, in, err);
+    return share_cells(run, in, err);
 }
 
 grn_status input_problem(job *run, const char *path, input *in, grn_problem *problem,
@@ -208,13 +229,15 @@ grn_status input_problem(job *run, const char *path, input *in, grn_problem *pro
 void input_free(input *in)
 {
     if (in->is_shared) {
-        in->data.values = NULL;
-        in->data.row_start = NULL;
-        in->data.sample_of = NULL;
+        array_list arrays = large_arrays(&in->data);
+        for (size_t i = 0; i < LARGE_ARRAYS; i++)
+            repoint(arrays.pointers[i], NULL);
     }
     shared_free(&in->block);
-    grn_expression_free(&in->data);
-    grn_frame_free(&in->interventions);
+    if (!in->is_borrowed) {
+        grn_expression_free(&in->data);
+        grn_frame_free(&in->interventions);
+    }
     grn_pool_free(&in->pool);
     *in = (input){0};
 }

@@ -14,7 +14,8 @@ typedef struct {
     grn_expression data;
     grn_frame interventions; /* Empty unless they were given. */
     shared_block block;
-    bool is_shared;
+    bool is_shared;   /* The large arrays are in the block. */
+    bool is_borrowed; /* All is rank 0's. */
     grn_pool pool;
 } input;
 

@@ -14,6 +14,7 @@
 #include "input/lists.h"
 #include "input/read.h"
 #include "job/resources.h"
+#include "parallel/cores.h"
 #include "prepare/prepare.h"
 #include "text/vocabulary.h"
 
@@ -158,10 +159,10 @@ cleanup:
     return status;
 }
 
-static grn_status read_levels(job *run, levels *all, grn_error *err)
+static grn_status read_levels(job *run, int n_threads, levels *all, grn_error *err)
 {
     GRN_OR_RETURN(hash_side_files(&run->options, &all->hash, err));
-    GRN_OR_RETURN(input_read_cells(run, run->options.operands[0], &all->whole, err));
+    GRN_OR_RETURN(input_read_cells(run, run->options.operands[0], n_threads, &all->whole, err));
     GRN_OR_RETURN(lists_settle_names(run, &all->whole, err));
     all->hash ^= grn_expression_hash(&all->whole.data);
     all->bytes = (double)grn_expression_bytes(&all->whole.data);
@@ -308,7 +309,10 @@ grn_status run_by_level(job *run, const command *chosen, grn_error *err)
     GRN_OR_CLEANUP(check_pattern(run->options.output, err));
     GRN_OR_CLEANUP(check_pattern(run->options.local_scores, err));
     job_phase(run, "read");
-    JOB_OR_CLEANUP(run, job_is_root(run) ? read_levels(run, &all, err) : GRN_OK);
+    core_loan loan = cores_borrow(&run->team);
+    status = job_is_root(run) ? read_levels(run, loan.n_threads, &all, err) : GRN_OK;
+    cores_return(&run->team, &loan);
+    JOB_OR_CLEANUP(run, status);
     GRN_OR_CLEANUP(team_broadcast_names(&run->team, &all.labels, err));
     GRN_OR_CLEANUP(team_broadcast_names(&run->team, &all.stems, err));
     job_phase(run, "levels");

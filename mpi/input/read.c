@@ -105,7 +105,6 @@ static grn_status read_as_asked(job *run, const char *path, grn_dataset *dataset
             fmax(1, fmin(memory_available(), asked->given.memory ? asked->memory : INFINITY)),
         .may_pack = (asked->given.top_variable || asked->gene_list) &&
                     !(asked->by && asked->command & (INFER | SAMPLE)),
-        .n_threads = run->team.is_one_process ? run->team.size : 1,
         .notes = &run->notes,
         .choice = &choice,
         .wants_all_columns = asked->command & (PREPARE | INFO)};
@@ -125,9 +124,10 @@ cleanup:
     return status;
 }
 
-grn_status input_read_cells(job *run, const char *path, grn_dataset *dataset, grn_error *err)
+grn_status input_read_cells(job *run, const char *path, int n_threads, grn_dataset *dataset,
+                            grn_error *err)
 {
-    *dataset = (grn_dataset){0};
+    *dataset = (grn_dataset){.data.n_threads = n_threads};
     GRN_OR_RETURN(read_as_asked(run, path, dataset, err));
     grn_status status = check_effects(&run->options, dataset, err);
     if (status == GRN_OK)
@@ -137,15 +137,16 @@ grn_status input_read_cells(job *run, const char *path, grn_dataset *dataset, gr
     return status;
 }
 
-grn_status input_read(job *run, const char *path, grn_dataset *dataset, grn_survey *survey,
-                      grn_error *err)
+grn_status input_read(job *run, const char *path, int n_threads, grn_dataset *dataset,
+                      grn_survey *survey, grn_error *err)
 {
     const job_level *within = host_of(run)->origin.within;
     if (within) {
         *dataset = *within->dataset;
         *within->dataset = (grn_dataset){0};
+        dataset->data.n_threads = n_threads;
     } else {
-        GRN_OR_RETURN(input_read_cells(run, path, dataset, err));
+        GRN_OR_RETURN(input_read_cells(run, path, n_threads, dataset, err));
     }
     grn_appraisal found;
     grn_status status = grn_appraise(&dataset->data, dataset->scale, &found, err);

@@ -97,7 +97,8 @@ grn_status launch_mpi(grn_error *err)
         setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
         setenv("HWLOC_COMPONENTS", "no_os,stop", 0);
     }
-    MPI_Init(NULL, NULL);
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size == 1 && copies > 1)
         return GRN_FAIL(err, GRN_ERR_USAGE,

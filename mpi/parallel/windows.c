@@ -1,12 +1,9 @@
 /* Memory that a node's processes share, as MPI windows. */
-#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/format.h"
-#include "core/sizes.h"
+#include "expression/pages.h"
 #include "parallel/ranks.h"
 #include "run/memory.h"
 
@@ -37,15 +34,11 @@ static grn_status check_room(const team *ranks, size_t bytes, const char *what, 
 }
 
 /* A window takes no room until it is touched, so the next check_room would count its room as free.
- * Each rank claims a share of the pages. Linux can do that without a SIGBUS from 5.14 on. */
+ * Each rank claims a share of the pages. */
 static bool claim_pages(const team *ranks, char *start, size_t bytes)
 {
-    enum { POPULATE_WRITE = 23 }; /* Older C libraries lack the name. */
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = (uintptr_t)start % page;
-    span mine = span_part(divide_up(lead + bytes, page), ranks->node_rank, ranks->node_size);
-    return madvise(start - lead + mine.begin * page, (mine.end - mine.begin) * page,
-                   POPULATE_WRITE) == 0 ||
-           errno == EINVAL;
+    span mine = span_part(bytes, ranks->node_rank, ranks->node_size);
+    return grn_claim_pages(start + mine.begin, mine.end - mine.begin);
 }
 
 grn_status window_open(const team *ranks, size_t bytes, const char *what, shared_block *block,

@@ -35,6 +35,16 @@ static inline size_t grn_tie_end(const grn_keyed *sorted, size_t count, size_t s
         end++;
     return end;
 }
+/* Which of `count` runs holds an item, when run i has the items from starts[i] to starts[i + 1]. */
+static inline size_t grn_run_holding(const size_t *starts, size_t count, size_t item)
+{
+    size_t low = 0;
+    for (size_t high = count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(starts[middle] <= item ? &low : &high) = middle;
+    }
+    return low;
+}
 /* Replaces values by ranks from 1, ties by their mean; NaN stays. Returns how many were ranked.
  * `scratch` holds 2 * count entries. */
 size_t grn_midranks(double *values, size_t count, grn_keyed *scratch);

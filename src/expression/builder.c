@@ -9,6 +9,7 @@
 #include "expression/design.h"
 #include "expression/packed.h"
 #include "expression/pages.h"
+#include "expression/passes.h"
 #include "grapnel/samples.h"
 
 static size_t count_nonzero(const double *values, size_t count)
@@ -24,20 +25,10 @@ static bool should_be_sparse(size_t n_nonzero, size_t n_cells)
     return n_nonzero <= n_cells / 4;
 }
 
-static grn_status check_size(const grn_builder *builder, size_t count, bool sparse, grn_error *err)
-{
-    double bytes = (double)count * (double)(sizeof(double) + sparse * sizeof(uint32_t));
-    if (builder->max_bytes > 0 && bytes > builder->max_bytes)
-        return GRN_FAIL(
-            err, GRN_ERR_MEMORY, "the data needs at least %s of memory, but only %s is available",
-            grn_describe_bytes(bytes).text, grn_describe_bytes(builder->max_bytes).text);
-    return GRN_OK;
-}
-
 static grn_status make_room(grn_builder *builder, size_t count, grn_error *err)
 {
     grn_expression *data = builder->data;
-    GRN_OR_RETURN(check_size(builder, count, data->row_start, err));
+    GRN_OR_RETURN(grn_check_room(count, data->row_start, builder->max_bytes, err));
     if (count <= builder->capacity && data->values)
         return GRN_OK;
     builder->capacity = count > builder->capacity * 3 / 2 ? count : builder->capacity * 3 / 2;
@@ -80,11 +71,6 @@ static grn_status append(grn_builder *builder, grn_gene_cells cells, grn_error *
     return (builder->data->row_start ? append_sparse : append_dense)(builder, cells, err);
 }
 
-static size_t cells_before(const grn_expression *data, size_t gene)
-{
-    return data->row_start ? data->row_start[gene] : gene * data->n_samples;
-}
-
 /* Copies the genes so far into the form that suits them. */
 static grn_status change_form(grn_builder *builder, bool sparse, grn_error *err)
 {
@@ -99,7 +85,7 @@ static grn_status change_form(grn_builder *builder, bool sparse, grn_error *err)
         make_room(&copy, sparse ? builder->n_nonzero : data->n_genes * data->n_samples, err));
     for (size_t gene = 0; gene < data->n_genes; gene++) {
         GRN_OR_CLEANUP(append(&copy, grn_expression_cells(data, gene), err));
-        grn_give_back_cells(data, cells_before(data, gene), cells_before(data, gene + 1));
+        grn_give_back_cells(data, grn_cells_before(data, gene), grn_cells_before(data, gene + 1));
     }
     grn_replace_cells(data, &fresh);
     builder->capacity = copy.capacity;
@@ -118,17 +104,86 @@ static grn_status review_form(grn_builder *builder, grn_error *err)
     return fits ? GRN_OK : change_form(builder, sparse, err);
 }
 
-grn_status grn_builder_add(grn_builder *builder, grn_gene_cells cells, grn_error *err)
+static grn_status check_rows(const grn_builder *builder, size_t count, grn_error *err)
 {
-    if (builder->data->n_genes == GRN_LONGEST_AXIS)
+    if (builder->data->n_genes + count > GRN_LONGEST_AXIS)
         return GRN_FAIL(err, GRN_ERR_INPUT, "more rows than the limit of %s",
                         grn_describe_count(GRN_LONGEST_AXIS).text);
-    GRN_OR_RETURN(append(builder, cells, err));
-    builder->n_nonzero += count_nonzero(cells.values, cells.count);
+    return GRN_OK;
+}
+
+static grn_status review_at_times(grn_builder *builder, grn_error *err)
+{
     if (builder->data->n_genes < builder->next_review)
         return GRN_OK;
     builder->next_review = 2 * builder->data->n_genes;
     return review_form(builder, err);
+}
+
+grn_status grn_builder_add(grn_builder *builder, grn_gene_cells cells, grn_error *err)
+{
+    GRN_OR_RETURN(check_rows(builder, 1, err));
+    GRN_OR_RETURN(append(builder, cells, err));
+    builder->n_nonzero += count_nonzero(cells.values, cells.count);
+    return review_at_times(builder, err);
+}
+
+static void count_row(void *counts, const grn_expression *rows, size_t row, task own)
+{
+    (void)own;
+    ((size_t *)counts)[row] =
+        count_nonzero(grn_expression_cells(rows, row).values, rows->n_samples);
+}
+
+static void copy_row(void *state, const grn_expression *rows, size_t row, task own)
+{
+    (void)own;
+    const grn_expression *data = state;
+    const double *from = grn_expression_cells(rows, row).values;
+    size_t at = grn_cells_before(data, data->n_genes + row),
+           end = grn_cells_before(data, data->n_genes + row + 1);
+    double *values = data->values;
+    for (size_t i = 0; !data->row_start && at + i < end; i++)
+        values[at + i] = from[i] + 0.0;
+    for (uint32_t i = 0, *sample_of = data->sample_of; data->row_start && at < end; i++) {
+        values[at] = from[i];
+        sample_of[at] = i;
+        at += from[i] != 0;
+    }
+}
+
+grn_status grn_builder_add_rows(grn_builder *builder, const double *rows, size_t count,
+                                grn_error *err)
+{
+    grn_status status;
+    grn_pool pool = {0};
+    grn_expression *data = builder->data;
+    if (count > 0 && data->n_genes == 0) { /* One row chooses the form to start in. */
+        GRN_OR_RETURN(grn_builder_add(builder, (grn_gene_cells){data->n_samples, rows, NULL}, err));
+        rows += data->n_samples;
+        count--;
+    }
+    grn_expression added = {count, data->n_samples, .values = (double *)rows,
+                            .n_threads = data->n_threads};
+    size_t *counts = GRN_NEW(&pool, size_t, count), first = data->n_genes;
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    GRN_OR_CLEANUP(check_rows(builder, count, err));
+    if (data->row_start)
+        GRN_OR_CLEANUP(grn_reserve(&data->row_start, &builder->row_capacity, first + count + 1,
+                                   sizeof(size_t), err));
+    grn_each_gene(&added, count_row, counts);
+    for (size_t i = 0; i < count; i++) {
+        builder->n_nonzero += counts[i];
+        if (data->row_start)
+            data->row_start[first + i + 1] = data->row_start[first + i] + counts[i];
+    }
+    GRN_OR_CLEANUP(make_room(builder, grn_cells_before(data, first + count), err));
+    grn_each_gene(&added, copy_row, data);
+    data->n_genes += count;
+    status = review_at_times(builder, err);
+cleanup:
+    grn_pool_free(&pool);
+    return status;
 }
 
 grn_status grn_builder_finish(grn_builder *builder, grn_error *err)
@@ -143,18 +198,16 @@ grn_status grn_expression_reserve(grn_expression *data, size_t count, double max
     return make_room(&(grn_builder){.data = data, .max_bytes = max_bytes}, count, err);
 }
 
-static grn_status rebuild(grn_expression *data, size_t n_samples, const bool *keep,
-                          grn_rewriter rewrite, void *state, grn_error *err)
+static grn_status rebuild(grn_expression *data, const bool *keep, grn_rewriter rewrite, void *state,
+                          grn_error *err)
 {
     grn_status status;
-    grn_expression fresh = {.n_samples = n_samples};
+    grn_expression fresh = {.n_samples = data->n_samples};
     grn_builder builder = {.data = &fresh};
     for (size_t gene = 0; gene < data->n_genes; gene++) {
         if (!keep || keep[gene])
-            GRN_OR_CLEANUP(grn_builder_add(
-                &builder, rewrite ? rewrite(state, data, gene) : grn_expression_cells(data, gene),
-                err));
-        grn_give_back_cells(data, cells_before(data, gene), cells_before(data, gene + 1));
+            GRN_OR_CLEANUP(grn_builder_add(&builder, rewrite(state, data, gene), err));
+        grn_give_back_cells(data, grn_cells_before(data, gene), grn_cells_before(data, gene + 1));
     }
     GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
     grn_replace_cells(data, &fresh);
@@ -163,9 +216,38 @@ cleanup:
     return status;
 }
 
+static void unpack_gene(void *state, const grn_expression *data, size_t gene, task own)
+{
+    (void)own;
+    const grn_expression *fresh = state;
+    if (!fresh->row_start) {
+        grn_expression_row(data, gene, fresh->values + gene * data->n_samples);
+        return;
+    }
+    grn_gene_cells cells = grn_expression_cells(data, gene);
+    memcpy(fresh->values + data->row_start[gene], cells.values, cells.count * sizeof(double));
+    memcpy(fresh->sample_of + data->row_start[gene], cells.sample_of,
+           cells.count * sizeof(uint32_t));
+}
+
 grn_status grn_expression_unpack(grn_expression *data, grn_error *err)
 {
-    return data->packed ? rebuild(data, data->n_samples, NULL, NULL, NULL, err) : GRN_OK;
+    if (!data->packed)
+        return GRN_OK;
+    grn_status status;
+    grn_expression fresh = {.n_genes = data->n_genes, .n_samples = data->n_samples};
+    size_t stored = grn_expression_stored(data), n_cells = data->n_genes * data->n_samples;
+    if (should_be_sparse(stored, n_cells)) {
+        GRN_OR_CLEANUP(grn_expression_reserve(&fresh, stored, 0, err));
+        memcpy(fresh.row_start, data->row_start, (data->n_genes + 1) * sizeof(size_t));
+    } else {
+        GRN_OR_CLEANUP(grn_resize(&fresh.values, n_cells, sizeof(double), true, err));
+    }
+    grn_each_gene(data, unpack_gene, &fresh);
+    grn_replace_cells(data, &fresh);
+cleanup:
+    grn_expression_free(&fresh);
+    return status;
 }
 
 /* Packed data passes for sparse, so it may not stay where a plain matrix would be dense. */
@@ -176,13 +258,25 @@ static grn_status review_packing(grn_expression *data, grn_error *err)
                : grn_expression_unpack(data, err);
 }
 
+typedef struct {
+    const double *values;
+    _Atomic size_t n_nonzero;
+} census;
+
+static void count_stretch(void *state, span items, task own)
+{
+    (void)own;
+    census *cells = state;
+    cells->n_nonzero += count_nonzero(cells->values + items.begin, items.end - items.begin);
+}
+
 grn_status grn_expression_settle(grn_expression *data, grn_error *err)
 {
     if (data->packed)
         return review_packing(data, err);
-    grn_builder builder = {.data = data,
-                           .n_nonzero = count_nonzero(data->values, grn_expression_stored(data))};
-    return review_form(&builder, err);
+    census cells = {data->values, 0};
+    grn_each_stretch(data, grn_expression_stored(data), count_stretch, &cells);
+    return review_form(&(grn_builder){.data = data, .n_nonzero = cells.n_nonzero}, err);
 }
 
 grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_rewriter rewrite,
@@ -193,8 +287,10 @@ grn_status grn_expression_rewrite(grn_expression *data, const bool *keep, grn_re
     if (keep && data->packed && !rewrite) {
         grn_packed_keep_genes(data, keep);
         GRN_OR_RETURN(review_packing(data, err));
-    } else if (keep || rewrite) {
-        GRN_OR_RETURN(rebuild(data, data->n_samples, keep, rewrite, state, err));
+    } else if (rewrite) {
+        GRN_OR_RETURN(rebuild(data, keep, rewrite, state, err));
+    } else if (keep) {
+        GRN_OR_RETURN(grn_expression_cut(data, keep, NULL, 0, err));
     }
     if (!keep)
         return GRN_OK;
@@ -209,9 +305,9 @@ typedef struct {
     size_t n_kept;
 } sample_subset;
 
-static grn_gene_cells cells_in_subset(void *state, const grn_expression *data, size_t gene)
+static grn_gene_cells cells_in_subset(const sample_subset *subset, const grn_expression *data,
+                                      size_t gene)
 {
-    const sample_subset *subset = state;
     grn_gene_cells cells = grn_expression_cells(data, gene);
     size_t count = 0;
     for (size_t i = 0; i < cells.count; i++) {
@@ -246,7 +342,7 @@ grn_status grn_expression_keep_cells(grn_expression *data, const bool *keep, grn
         GRN_OR_CLEANUP(grn_packed_keep_samples(data, subset.new_index, subset.n_kept, err));
         GRN_OR_CLEANUP(review_packing(data, err));
     } else {
-        GRN_OR_CLEANUP(rebuild(data, subset.n_kept, NULL, cells_in_subset, &subset, err));
+        GRN_OR_CLEANUP(grn_expression_cut(data, NULL, subset.new_index, subset.n_kept, err));
     }
 cleanup:
     grn_pool_free(&pool);
@@ -350,7 +446,7 @@ grn_status grn_expression_split(grn_expression *data, const uint32_t *part_of, s
                                     dealer.sample_of + at};
             GRN_OR_CLEANUP(grn_builder_add(&builders[part], cells, err));
         }
-        grn_give_back_cells(data, cells_before(data, gene), cells_before(data, gene + 1));
+        grn_give_back_cells(data, grn_cells_before(data, gene), grn_cells_before(data, gene + 1));
     }
     for (size_t part = 0; part < n_parts; part++)
         GRN_OR_CLEANUP(grn_builder_finish(&builders[part], err));

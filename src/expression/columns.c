@@ -215,9 +215,17 @@ grn_status grn_frame_keep(grn_frame *frame, const bool *keep, grn_error *err)
 
 grn_status grn_names_copy(const grn_names *from, const bool *keep, grn_names *to, grn_error *err)
 {
+    size_t total = to->count;
     for (size_t i = 0; i < from->count; i++)
-        if (!keep || keep[i])
-            GRN_OR_RETURN(grn_names_add(to, grn_names_at(from, i), SIZE_MAX, err));
+        total += !keep || keep[i];
+    GRN_OR_RETURN(grn_names_reserve(to, total, err));
+    for (size_t first = 0, end = 0; first < from->count; first = ++end) {
+        while (end < from->count && (!keep || keep[end]))
+            end++;
+        size_t past = end < from->count ? from->offsets[end] : from->text_size;
+        GRN_OR_RETURN(
+            grn_names_add_all(to, grn_names_at(from, first), past - from->offsets[first], err));
+    }
     return GRN_OK;
 }
 

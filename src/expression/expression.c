@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "expression/packed.h"
+#include "expression/passes.h"
 
 void grn_expression_row(const grn_expression *data, size_t gene, double *row)
 {
@@ -37,19 +38,33 @@ static uint64_t hash_on(uint64_t hash, const void *bytes, size_t size)
     return bytes ? XXH3_64bits_withSeed(bytes, size, hash) : hash;
 }
 
+typedef struct {
+    XXH3_state_t state;
+    const grn_expression *data;
+    bool of_values;
+} hashing;
+
+/* Genes are decoded side by side, and hashed in turn. */
+static void hash_gene(void *state, task own)
+{
+    hashing *work = state;
+    grn_expression view = grn_packed_view(work->data, own.thread);
+    grn_gene_cells cells = grn_expression_cells(&view, own.index);
+    task_await_turn(own);
+    if (work->of_values)
+        XXH3_64bits_update(&work->state, cells.values, cells.count * sizeof *cells.values);
+    else
+        XXH3_64bits_update(&work->state, cells.sample_of, cells.count * sizeof *cells.sample_of);
+    task_pass_turn(own);
+}
+
 /* Gives what the plain arrays would. */
 static uint64_t hash_packed(uint64_t hash, const grn_expression *data, bool of_values)
 {
-    XXH3_state_t state = {0};
-    XXH3_64bits_reset_withSeed(&state, hash);
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        if (of_values)
-            XXH3_64bits_update(&state, cells.values, cells.count * sizeof *cells.values);
-        else
-            XXH3_64bits_update(&state, cells.sample_of, cells.count * sizeof *cells.sample_of);
-    }
-    return XXH3_64bits_digest(&state);
+    hashing work = {.data = data, .of_values = of_values};
+    XXH3_64bits_reset_withSeed(&work.state, hash);
+    tasks_run(data->n_threads, data->n_genes, hash_gene, &work);
+    return XXH3_64bits_digest(&work.state);
 }
 
 uint64_t grn_expression_hash(const grn_expression *data)

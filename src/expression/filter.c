@@ -12,6 +12,7 @@
 #include "expression/columns.h"
 #include "expression/design.h"
 #include "expression/match.h"
+#include "expression/passes.h"
 
 /* Rounded to single precision, so that the order of the samples does not decide a tie. */
 static double variance_of(const grn_expression *data, size_t gene)
@@ -226,6 +227,12 @@ size_t grn_detected_in(const grn_expression *data, size_t gene)
     return count;
 }
 
+static void find_variance(void *variances, const grn_expression *data, size_t gene, task own)
+{
+    (void)own;
+    ((double *)variances)[gene] = variance_of(data, gene);
+}
+
 grn_status grn_keep_most_variable(grn_expression *data, size_t count, grn_error *err)
 {
     grn_status status;
@@ -234,10 +241,12 @@ grn_status grn_keep_most_variable(grn_expression *data, size_t count, grn_error 
     uint32_t *by_name = GRN_NEW(&pool, uint32_t, n);
     grn_keyed *ranked = GRN_NEW(&pool, grn_keyed, 2 * n);
     bool *keep = GRN_NEW(&pool, bool, n);
+    double *variances = GRN_NEW(&pool, double, n);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    grn_each_gene(data, find_variance, variances);
     grn_names_sort(&data->genes, by_name);
     for (size_t i = 0; i < n; i++)
-        ranked[i] = (grn_keyed){grn_sort_key(-variance_of(data, by_name[i])), by_name[i], 0};
+        ranked[i] = (grn_keyed){grn_sort_key(-variances[by_name[i]]), by_name[i], 0};
     grn_sort_keyed(ranked, n, ranked + n);
     for (size_t i = 0; i < count && i < n; i++)
         keep[ranked[i].item] = true;

@@ -3,22 +3,39 @@
  *
  * A packed matrix has its row_start, but no sample_of, and `values` holds only what each count
  * stands for: every value in use, and no other. grn_expression_cells gives a copy that lasts until
- * the next call, so only one thread may read, and whatever writes to single cells must unpack
- * first. */
+ * the next call, so each thread reads through a view of its own, and whatever writes to single
+ * cells must unpack first. */
 #ifndef EXPRESSION_PACKED_H
 #define EXPRESSION_PACKED_H
 
 #include "grapnel/expression.h"
 
+typedef struct {
+    double value;
+    uint32_t gene, sample;
+} grn_entry;
+
 /* For a matrix that has its shape and no cells. These three fail if the data cannot be packed: if
  * memory is short, or unless the values are whole, not negative, and in the order of their samples.
  * grn_pack_drop then takes the matrix back to no cells. */
 bool grn_pack_begin(grn_expression *data);
-/* Adds cells of one gene, or of one sample; `indices` are then of the other kind. */
-bool grn_pack(const grn_expression *data, bool of_gene, size_t line, const uint32_t *indices,
-              const double *values, size_t count);
+/* Threads, of the data's n_threads, may add cells at once if they are of different genes. */
+bool grn_pack(const grn_expression *data, int thread, const grn_entry *cells, size_t count);
 bool grn_pack_finish(grn_expression *data);
 void grn_pack_drop(grn_expression *data);
+
+/* The matrix for one of its n_threads to read, whether or not it is packed. */
+grn_expression grn_packed_view(const grn_expression *data, int thread);
+
+/* How far a gene has been read. Start from {0}. */
+typedef struct {
+    const struct grn_block *block;
+    uint32_t place, next;
+} grn_cursor;
+
+/* A gene's cells in the samples from `begin` to before `end`, which lie past the cursor. */
+grn_gene_cells grn_packed_cells_in(const grn_expression *data, size_t gene, size_t begin,
+                                   size_t end, grn_cursor *at);
 
 /* The length of `values`, whether or not the matrix is packed. */
 size_t grn_expression_held(const grn_expression *data);

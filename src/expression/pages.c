@@ -1,5 +1,6 @@
 #include "expression/pages.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,10 +8,22 @@
 #include <unistd.h>
 
 #include "core/format.h"
+#include "core/sizes.h"
 #include "expression/builder.h"
 #include "expression/packed.h"
+#include "run/tasks.h"
 
 enum { HUGE_PAGE = 2 << 20 };
+
+grn_status grn_check_room(size_t count, bool is_sparse, double max_bytes, grn_error *err)
+{
+    double bytes = (double)count * (double)(sizeof(double) + is_sparse * sizeof(uint32_t));
+    if (max_bytes > 0 && bytes > max_bytes)
+        return GRN_FAIL(err, GRN_ERR_MEMORY,
+                        "the data needs at least %s of memory, but only %s is available",
+                        grn_describe_bytes(bytes).text, grn_describe_bytes(max_bytes).text);
+    return GRN_OK;
+}
 
 grn_status grn_resize(void *array, size_t count, size_t size, bool in_order, grn_error *err)
 {
@@ -65,11 +78,30 @@ void grn_replace_cells(grn_expression *data, grn_expression *fresh)
     fresh->sample_of = NULL;
 }
 
-void grn_move_bytes(void *to, void *from, size_t bytes)
+bool grn_claim_pages(void *start, size_t bytes)
 {
-    for (size_t at = 0; at < bytes; at += HUGE_PAGE) {
-        size_t piece = bytes - at < HUGE_PAGE ? bytes - at : HUGE_PAGE;
-        memcpy((char *)to + at, (char *)from + at, piece);
-        grn_give_back(from, 1, at, at + piece);
-    }
+    enum { POPULATE_WRITE = 23 }; /* Older C libraries lack the name. */
+    size_t lead = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+    return madvise((char *)start - lead, lead + bytes, POPULATE_WRITE) == 0 || errno == EINVAL;
+}
+
+typedef struct {
+    char *to, *from;
+    size_t bytes, lead; /* Pieces end where pages do, so each gives back only its own. */
+} move;
+
+static void move_piece(void *state, task own)
+{
+    const move *work = state;
+    size_t begin = own.index ? own.index * HUGE_PAGE - work->lead : 0;
+    size_t end = size_min((own.index + 1) * HUGE_PAGE - work->lead, work->bytes);
+    grn_claim_pages(work->to + begin, end - begin);
+    memcpy(work->to + begin, work->from + begin, end - begin);
+    grn_give_back(work->from, 1, begin, end);
+}
+
+void grn_move_bytes(void *to, void *from, size_t bytes, int n_threads)
+{
+    move work = {to, from, bytes, (uintptr_t)from % HUGE_PAGE};
+    tasks_run(n_threads, divide_up(bytes + work.lead, HUGE_PAGE), move_piece, &work);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "expression/packed.h"
+#include "expression/passes.h"
 #include "expression/recount.h"
 #include "expression/transform.h"
 
@@ -9,14 +10,19 @@
  * depth; other abundances may have been normalised, or never had one. */
 enum { FEWEST_COUNTED_GENES = 8, FEWEST_ABUNDANT_GENES = 30 };
 
-grn_survey grn_survey_of(const grn_expression *data)
+typedef struct {
+    const double *values;
+    grn_survey all;
+} surveying;
+
+static void survey_stretch(void *state, span items, task own)
 {
-    size_t stored = grn_expression_stored(data), n_missing = 0;
-    size_t n_zeros = data->n_genes * data->n_samples - stored;
-    double low = n_zeros ? 0 : INFINITY, high = n_zeros ? 0 : -INFINITY;
+    surveying *work = state;
+    size_t n_missing = 0, n_zeros = 0;
+    double low = INFINITY, high = -INFINITY;
     bool is_whole = true;
-    for (size_t i = 0, held = stored ? grn_expression_held(data) : 0; i < held; i++) {
-        double value = data->values[i];
+    for (size_t i = items.begin; i < items.end; i++) {
+        double value = work->values[i];
         n_missing += isnan(value) != 0;
         n_zeros += value == 0;
         low = value < low ? value : low;
@@ -24,7 +30,21 @@ grn_survey grn_survey_of(const grn_expression *data)
         if (is_whole && fabs(value) < 0x1p52)
             is_whole = value == (double)(int64_t)value;
     }
-    return (grn_survey){n_missing, n_zeros, low, high, is_whole};
+    task_await_turn(own);
+    grn_survey *all = &work->all;
+    *all = (grn_survey){all->n_missing + n_missing, all->n_zeros + n_zeros,
+                        low < all->low ? low : all->low, high > all->high ? high : all->high,
+                        all->is_whole && is_whole};
+    task_pass_turn(own);
+}
+
+grn_survey grn_survey_of(const grn_expression *data)
+{
+    size_t stored = grn_expression_stored(data), n_zeros = data->n_genes * data->n_samples - stored;
+    surveying work = {data->values,
+                      {0, n_zeros, n_zeros ? 0 : INFINITY, n_zeros ? 0 : -INFINITY, true}};
+    grn_each_stretch(data, stored ? grn_expression_held(data) : 0, survey_stretch, &work);
+    return work.all;
 }
 
 static bool has_few_values(const grn_expression *data, const grn_survey *survey)

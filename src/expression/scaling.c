@@ -8,6 +8,7 @@
 #include "core/sizes.h"
 #include "core/sort.h"
 #include "expression/filter.h"
+#include "expression/passes.h"
 
 enum { FEWEST_REFERENCES = 100, MOST_REFERENCES = 500 };
 /* The correlation between unrelated genes above which totals are not trusted. */
@@ -86,49 +87,62 @@ static void follow_median_gene(const references *genes, double *sizes, double *s
              correlation);
 }
 
-/* A library with missing cells is sized up by the share that those genes hold on average. */
-static void add_up_libraries(const grn_expression *data, double *sizes, double *unseen)
-{
-    double all_means = 0;
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        double sum = 0, n_observed = (double)data->n_samples;
-        for (size_t i = 0; i < cells.count; i++) {
-            sum += isnan(cells.values[i]) ? 0 : cells.values[i];
-            n_observed -= isnan(cells.values[i]) != 0;
-        }
-        double mean = sum / fmax(1, n_observed);
-        all_means += mean;
-        for (size_t i = 0; i < cells.count; i++) {
-            if (isnan(cells.values[i]))
-                unseen[grn_cell_sample(cells, i)] += mean;
-            else
-                sizes[grn_cell_sample(cells, i)] += cells.values[i];
-        }
-    }
-    for (size_t sample = 0; sample < data->n_samples; sample++)
-        if (unseen[sample] > 0)
-            sizes[sample] /= fmax(1e-9, 1 - unseen[sample] / all_means);
-}
-
 /* Most of a cell's counts are 1 to 4, so their logarithms are taken once. */
 enum { TABLED_COUNTS = 4 };
 
-static void scale_and_log(const grn_expression *data, const double *factors, double *tabled)
+typedef struct {
+    double *means;                   /* By gene. */
+    double *sizes, *unseen, *tabled; /* By sample. The sizes end as factors. */
+} scaling;
+
+static void average_gene(void *state, const grn_expression *data, size_t gene, task own)
 {
+    (void)own;
+    grn_gene_cells cells = grn_expression_cells(data, gene);
+    double sum = 0, n_observed = (double)data->n_samples;
+    for (size_t i = 0; i < cells.count; i++) {
+        sum += isnan(cells.values[i]) ? 0 : cells.values[i];
+        n_observed -= isnan(cells.values[i]) != 0;
+    }
+    ((const scaling *)state)->means[gene] = sum / fmax(1, n_observed);
+}
+
+static void add_to_libraries(void *state, size_t gene, grn_gene_cells cells)
+{
+    const scaling *work = state;
+    for (size_t i = 0; i < cells.count; i++) {
+        if (isnan(cells.values[i]))
+            work->unseen[cells.sample_of[i]] += work->means[gene];
+        else
+            work->sizes[cells.sample_of[i]] += cells.values[i];
+    }
+}
+
+/* A library with missing cells is sized up by the share that those genes hold on average. */
+static grn_status add_up_libraries(const grn_expression *data, scaling *work, grn_error *err)
+{
+    grn_each_gene(data, average_gene, work);
+    GRN_OR_RETURN(grn_sweep_samples(data, add_to_libraries, work, err));
+    double all_means = 0;
+    for (size_t gene = 0; gene < data->n_genes; gene++)
+        all_means += work->means[gene];
     for (size_t sample = 0; sample < data->n_samples; sample++)
-        for (size_t i = 0; i < TABLED_COUNTS; i++)
-            tabled[sample * TABLED_COUNTS + i] = log1p((double)(i + 1) * factors[sample]);
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        for (size_t i = 0; i < cells.count; i++) {
-            size_t sample = grn_cell_sample(cells, i);
-            double value = cells.values[i];
-            bool is_tabled = value >= 1 && value <= TABLED_COUNTS && value == (int)value;
-            ((double *)cells.values)[i] = is_tabled
-                                              ? tabled[sample * TABLED_COUNTS + (size_t)value - 1]
-                                              : log1p(value * factors[sample]);
-        }
+        if (work->unseen[sample] > 0)
+            work->sizes[sample] /= fmax(1e-9, 1 - work->unseen[sample] / all_means);
+    return GRN_OK;
+}
+
+static void scale_and_log(void *state, size_t gene, grn_gene_cells cells)
+{
+    (void)gene;
+    const scaling *work = state;
+    for (size_t i = 0; i < cells.count; i++) {
+        size_t sample = cells.sample_of[i];
+        double value = cells.values[i];
+        bool is_tabled = value >= 1 && value <= TABLED_COUNTS && value == (int)value;
+        ((double *)cells.values)[i] = is_tabled
+                                          ? work->tabled[sample * TABLED_COUNTS + (size_t)value - 1]
+                                          : log1p(value * work->sizes[sample]);
     }
 }
 
@@ -140,9 +154,10 @@ grn_status grn_scale_libraries(const grn_expression *data, const grn_notes *note
     references genes;
     grn_keyed *sorted = GRN_NEW(&pool, grn_keyed, 2 * size_max(data->n_genes, m));
     double *sizes = GRN_NEW(&pool, double, m), *spare = GRN_NEW(&pool, double, m);
-    double *tabled = GRN_NEW(&pool, double, TABLED_COUNTS *m);
+    scaling work = {GRN_NEW(&pool, double, data->n_genes), sizes, spare,
+                    GRN_NEW(&pool, double, TABLED_COUNTS *m)};
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    add_up_libraries(data, sizes, spare);
+    GRN_OR_CLEANUP(add_up_libraries(data, &work, err));
     choose_references(data, sizes, sorted, &genes);
     if (genes.count > 0)
         follow_median_gene(&genes, sizes, spare, m, notes);
@@ -153,9 +168,12 @@ grn_status grn_scale_libraries(const grn_expression *data, const grn_notes *note
     if (!isfinite(median))
         GRN_OR_CLEANUP(
             GRN_FAIL(err, GRN_ERR_INPUT, "the values are all 0, or too large for counts"));
-    for (size_t sample = 0; sample < m; sample++)
+    for (size_t sample = 0; sample < m; sample++) {
         sizes[sample] = isnan(sizes[sample]) ? 1 : median / sizes[sample];
-    scale_and_log(data, sizes, tabled);
+        for (size_t i = 0; i < TABLED_COUNTS; i++)
+            work.tabled[sample * TABLED_COUNTS + i] = log1p((double)(i + 1) * sizes[sample]);
+    }
+    status = grn_sweep_samples(data, scale_and_log, &work, err);
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -10,6 +10,7 @@
 #include "core/sort.h"
 #include "expression/design.h"
 #include "expression/filter.h"
+#include "expression/passes.h"
 
 enum { SKETCH = 8, NEIGHBOURS = 64, FEWEST_GENES = 20, MOST_WITNESSES = 256, MOST_SORTED = 2000 };
 
@@ -104,24 +105,29 @@ static double range_of(grn_gene_cells cells)
     return high > low ? high - low : 1;
 }
 
-static void summarize(const grn_expression *data, summary *samples, double *ranges)
+typedef struct {
+    summary *samples;
+    double *ranges, *weights; /* By gene; SKETCH weights each. */
+} sketching;
+
+static void weigh_gene(void *state, const grn_expression *data, size_t gene, task own)
 {
-    enum { AHEAD = 16 };
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        grn_random random = grn_random_stream(0, "sketch", gene_key(data, gene));
-        double weights[SKETCH];
-        ranges[gene] = range_of(cells);
-        for (size_t k = 0; k < SKETCH; k++)
-            weights[k] = (grn_random_uniform(&random) - 0.5) / ranges[gene];
-        for (size_t i = 0; i < cells.count; i++) {
-            if (cells.sample_of && i + AHEAD < cells.count) {
-                __builtin_prefetch(samples[cells.sample_of[i + AHEAD]].sketch);
-                __builtin_prefetch(&samples[cells.sample_of[i + AHEAD]].bits);
-            }
-            summarize_cell(&samples[grn_cell_sample(cells, i)], cells.values[i], weights);
-        }
-    }
+    (void)own;
+    const sketching *work = state;
+    grn_random random = grn_random_stream(0, "sketch", gene_key(data, gene));
+    work->ranges[gene] = range_of(grn_expression_cells(data, gene));
+    for (size_t k = 0; k < SKETCH; k++)
+        work->weights[gene * SKETCH + k] = (grn_random_uniform(&random) - 0.5) / work->ranges[gene];
+}
+
+static void summarize(void *state, size_t gene, grn_gene_cells cells)
+{
+    const sketching *work = state;
+    summary *samples = work->samples;
+    double weights[SKETCH];
+    memcpy(weights, work->weights + gene * SKETCH, sizeof weights);
+    for (size_t i = 0; i < cells.count; i++)
+        summarize_cell(&samples[cells.sample_of[i]], cells.values[i], weights);
 }
 
 static bool is_flat(const summary *sample, size_t n_genes)
@@ -184,8 +190,10 @@ grn_status grn_screen_values(const grn_expression *data, bool are_counts, bool f
     summary *samples = GRN_NEW(&work.pool, summary, data->n_samples);
     double *sums = GRN_NEW(&work.pool, double, data->n_samples);
     double *ranges = GRN_NEW(&work.pool, double, data->n_genes);
+    sketching sketches = {samples, ranges, GRN_NEW(&work.pool, double, data->n_genes *SKETCH)};
     GRN_OR_CLEANUP(grn_pool_status(&work.pool, err));
-    summarize(data, samples, ranges);
+    grn_each_gene(data, weigh_gene, &sketches);
+    GRN_OR_CLEANUP(grn_sweep_samples(data, summarize, &sketches, err));
     bool has_many_genes = data->n_genes >= FEWEST_GENES;
     for (uint32_t sample = 0; has_many_genes && sample < data->n_samples; sample++)
         if (is_flat(&samples[sample], data->n_genes) &&
@@ -298,29 +306,45 @@ static size_t clip_end(const double *row, const grn_keyed *sorted, size_t n, boo
     return 0;
 }
 
+enum { FEWEST_TO_CLIP = 30 };
+
+typedef struct {
+    double *rows;      /* [thread][sample] */
+    grn_keyed *sorted; /* Twice as many. */
+    _Atomic size_t n_clipped;
+} clipping;
+
+static void clip_gene(void *state, const grn_expression *data, size_t gene, task own)
+{
+    clipping *work = state;
+    size_t m = data->n_samples;
+    if (grn_has_many_zeros(grn_expression_cells(data, gene), m))
+        return;
+    double *row = work->rows + (size_t)own.thread * m;
+    grn_keyed *sorted = work->sorted + (size_t)own.thread * 2 * m;
+    grn_adjusted_row(data, gene, row);
+    size_t n = grn_sort_values(row, m, sorted), n_clipped = 0;
+    spread usual = spread_of_sorted(row, sorted, n);
+    for (int end = 0; n >= FEWEST_TO_CLIP && usual.deviation > 0 && end < 2; end++)
+        n_clipped += clip_end(row, sorted, n, end, usual, data->values + gene * m);
+    if (n_clipped > 0)
+        work->n_clipped += n_clipped;
+}
+
 grn_status grn_clip_spikes(const grn_expression *data, const grn_notes *notes, grn_error *err)
 {
-    enum { FEWEST_SAMPLES = 30 };
-    size_t m = data->n_samples, n_clipped = 0;
-    if (data->row_start || m < FEWEST_SAMPLES)
+    if (data->row_start || data->n_samples < FEWEST_TO_CLIP)
         return GRN_OK;
     grn_status status;
-    screening work = start(data, NULL, notes);
-    double *row = GRN_NEW(&work.pool, double, m);
-    GRN_OR_CLEANUP(grn_pool_status(&work.pool, err));
-    for (size_t gene = 0; gene < data->n_genes; gene++) {
-        if (grn_has_many_zeros(grn_expression_cells(data, gene), m))
-            continue;
-        grn_adjusted_row(data, gene, row);
-        size_t n = grn_sort_values(row, m, work.sorted);
-        spread own = spread_of_sorted(row, work.sorted, n);
-        for (int end = 0; n >= FEWEST_SAMPLES && own.deviation > 0 && end < 2; end++)
-            n_clipped += clip_end(row, work.sorted, n, end, own, data->values + gene * m);
-    }
-    if (n_clipped > 0)
+    grn_pool pool = {0};
+    size_t room = grn_pass_threads(data) * data->n_samples;
+    clipping work = {GRN_NEW(&pool, double, room), GRN_NEW(&pool, grn_keyed, 2 * room), 0};
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    grn_each_gene(data, clip_gene, &work);
+    if (work.n_clipped > 0)
         grn_note(notes, "pulled in %s lone spike%s; --keep-samples leaves them",
-                 grn_describe_count(n_clipped).text, n_clipped == 1 ? "" : "s");
+                 grn_describe_count(work.n_clipped).text, work.n_clipped == 1 ? "" : "s");
 cleanup:
-    grn_pool_free(&work.pool);
+    grn_pool_free(&pool);
     return status;
 }

@@ -9,6 +9,7 @@
 #include "expression/builder.h"
 #include "expression/covariates.h"
 #include "expression/depth.h"
+#include "expression/passes.h"
 #include "expression/recount.h"
 #include "expression/scaling.h"
 #include "expression/screen.h"
@@ -26,15 +27,20 @@ static void rank_gene(double *values, size_t count, size_t n_samples, bool is_sp
         values[i] += copysign(half_of_zeros, values[i] - middle) - middle;
 }
 
+static void rank_row(void *scratch, const grn_expression *data, size_t gene, task own)
+{
+    grn_gene_cells cells = grn_expression_cells(data, gene);
+    rank_gene((double *)cells.values, cells.count, data->n_samples, data->row_start,
+              (grn_keyed *)scratch + (size_t)own.thread * 2 * data->n_samples);
+}
+
 static grn_status take_ranks(const grn_expression *data, grn_error *err)
 {
     grn_pool pool = {0};
-    grn_keyed *scratch = GRN_NEW(&pool, grn_keyed, 2 * data->n_samples);
+    grn_keyed *scratch = GRN_NEW(&pool, grn_keyed, grn_pass_threads(data) * 2 * data->n_samples);
     grn_status status = grn_pool_status(&pool, err);
-    for (size_t gene = 0; status == GRN_OK && gene < data->n_genes; gene++) {
-        grn_gene_cells cells = grn_expression_cells(data, gene);
-        rank_gene((double *)cells.values, cells.count, data->n_samples, data->row_start, scratch);
-    }
+    if (status == GRN_OK)
+        grn_each_gene(data, rank_row, scratch);
     grn_pool_free(&pool);
     return status;
 }

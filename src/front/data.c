@@ -8,8 +8,11 @@
 #include "expression/builder.h"
 #include "expression/choice.h"
 #include "expression/columns.h"
+#include "expression/compressed.h"
+#include "expression/dealer.h"
 #include "expression/design.h"
 #include "expression/pages.h"
+#include "expression/passes.h"
 #include "front/request.h"
 #include "prepare/prepare.h"
 #include "run/memory.h"
@@ -26,8 +29,10 @@ typedef struct {
     bool by_sample;
     size_t n_lines, length;
     bool *keep;         /* By sample. */
-    uint32_t *place_of; /* Of each kept sample among those. */
-    double *numbers, *indices;
+    uint32_t *place_of; /* Each sample's among those kept, or GRN_NO_LEVEL; NULL if all are. */
+    size_t first;       /* The item that these two begin with. */
+    double *numbers;
+    uint32_t *indices;
 } matrix;
 
 static grn_status find_shape(request *asked, matrix *from, grn_error *err)
@@ -146,16 +151,17 @@ static grn_status choose_samples(matrix *from, grn_error *err)
         GRN_OR_RETURN(choose_level(asked, from->keep, count, err));
     data->n_samples = data->samples.count;
     for (size_t sample = 0, place = 0; sample < count; place += from->keep[sample++])
-        from->place_of[sample] = (uint32_t)place;
+        from->place_of[sample] = from->keep[sample] ? (uint32_t)place : GRN_NO_LEVEL;
+    from->place_of = data->n_samples < count ? from->place_of : NULL;
     return GRN_OK;
 }
 
 /* Codes count from 1, as grn_finish_labels wants them. */
-static grn_status code_labels(const matrix *from, size_t first, grn_error *err)
+static grn_status code_labels(const matrix *from, size_t count, grn_error *err)
 {
     grn_names *labels = &from->asked->data.labels;
-    for (size_t i = 0; i < from->length; i++) {
-        const char *label = ((const char *const *)from->values->data)[first + i];
+    for (size_t i = 0; i < count; i++) {
+        const char *label = ((const char *const *)from->values->data)[from->first + i];
         if (label && grn_names_find(labels, label, SIZE_MAX) == GRN_NOT_FOUND)
             GRN_OR_RETURN(grn_names_add(labels, label, SIZE_MAX, err));
         from->numbers[i] = label ? (double)grn_names_find(labels, label, SIZE_MAX) + 1 : NAN;
@@ -163,96 +169,118 @@ static grn_status code_labels(const matrix *from, size_t first, grn_error *err)
     return GRN_OK;
 }
 
-static grn_status check_cancelled(const matrix *from, size_t line, grn_error *err)
+static grn_status check_cancelled(const matrix *from, grn_error *err)
 {
     const job *run = &from->asked->run;
-    return line % 1024 == 0 && job_is_cancelled(run) ? checkpoint_stopped(run, err) : GRN_OK;
+    return job_is_cancelled(run) ? checkpoint_stopped(run, err) : GRN_OK;
 }
 
-static grn_status copy_dense(const matrix *from, grn_expression *lines, grn_error *err)
+static void widen_stretch(void *state, span items, task own)
 {
-    grn_builder builder = {.data = lines, .max_bytes = fmax(1, memory_available())};
-    for (size_t line = 0; line < from->n_lines; line++) {
-        GRN_OR_RETURN(check_cancelled(from, line, err));
-        if (from->by_sample && !from->keep[line])
-            continue;
-        if (from->values->type == GRN_TEXT)
-            GRN_OR_RETURN(code_labels(from, line * from->length, err));
-        array_numbers(from->values, line * from->length, from->length, from->numbers);
-        for (size_t i = 0; lines->n_samples < from->length && i < from->length; i++)
-            if (from->keep[i])
-                from->numbers[from->place_of[i]] = from->numbers[i];
-        GRN_OR_RETURN(grn_builder_add(
-            &builder, (grn_gene_cells){lines->n_samples, from->numbers, NULL}, err));
-    }
-    return grn_builder_finish(&builder, err);
+    (void)own;
+    const matrix *from = state;
+    array_numbers(from->values, from->first + items.begin, items.end - items.begin,
+                  from->numbers + items.begin);
 }
 
-static grn_status damaged(grn_error *err)
+/* Leaves the kept cells of some lines in `numbers`, and counts the lines that have any. */
+static grn_status take_lines(matrix *from, span lines, size_t *n_kept, grn_error *err)
 {
-    return GRN_FAIL(err, GRN_ERR_INPUT, "the sparse matrix is damaged: an index is out of range");
-}
-
-/* Appends the kept ones of at most from->length entries. */
-static grn_status copy_entries(const matrix *from, size_t first, size_t count,
-                               grn_expression *lines, size_t *end, grn_error *err)
-{
-    array_numbers(from->values, first, count, from->numbers);
-    array_numbers(from->places, first, count, from->indices);
-    size_t at = *end;
-    for (size_t i = 0; i < count; i++) {
-        if (!(from->indices[i] >= 0 && from->indices[i] < (double)from->length))
-            return damaged(err);
-        uint32_t index = (uint32_t)from->indices[i];
-        lines->values[at] = from->numbers[i];
-        lines->sample_of[at] = from->by_sample ? index : from->place_of[index];
-        at += from->numbers[i] != 0 && (from->by_sample || from->keep[index]);
-    }
-    *end = at;
+    size_t count = (lines.end - lines.begin) * from->length;
+    from->first = lines.begin * from->length;
+    if (from->values->type == GRN_TEXT)
+        GRN_OR_RETURN(code_labels(from, count, err));
+    grn_each_stretch(&from->asked->data, count, widen_stretch, from);
+    const uint32_t *of_lines =
+        from->by_sample && from->place_of ? from->place_of + lines.begin : NULL;
+    *n_kept = grn_thin_rows(from->numbers, lines.end - lines.begin, from->length, of_lines,
+                            from->by_sample ? NULL : from->place_of);
     return GRN_OK;
 }
 
-static grn_status copy_sparse(const matrix *from, grn_expression *lines, grn_error *err)
-{
-    size_t count = array_count(from->values), end = 0, next = 0;
-    lines->n_genes = from->by_sample ? from->asked->data.n_samples : from->n_lines;
-    /* What is not touched takes no memory, so this need not be exact. */
-    GRN_OR_RETURN(grn_expression_reserve(lines, count + 1, 0, err));
-    lines->row_start[0] = 0;
-    for (size_t line = 0; line < from->n_lines; line++) {
-        double range[2];
-        array_numbers(from->starts, line, 2, range);
-        if (!(range[0] >= 0 && range[0] <= range[1] && range[1] <= (double)count))
-            return damaged(err);
-        GRN_OR_RETURN(check_cancelled(from, line, err));
-        if (from->by_sample && !from->keep[line])
-            continue;
-        for (size_t first = (size_t)range[0]; first < (size_t)range[1]; first += from->length)
-            GRN_OR_RETURN(copy_entries(
-                from, first, size_min(from->length, (size_t)range[1] - first), lines, &end, err));
-        lines->row_start[++next] = end;
-    }
-    return GRN_OK;
-}
-
-static grn_status copy_cells(matrix *from, grn_error *err)
+static grn_status copy_dense(matrix *from, grn_error *err)
 {
     grn_status status;
+    grn_pool pool = {0};
     grn_expression *data = &from->asked->data;
-    grn_expression lines = {.n_samples = from->by_sample ? data->n_genes : data->n_samples};
-    from->numbers = GRN_NEW(&from->asked->pool, double, from->length);
-    from->indices = GRN_NEW(&from->asked->pool, double, from->length);
-    GRN_OR_CLEANUP(grn_pool_status(&from->asked->pool, err));
-    GRN_OR_CLEANUP((from->starts ? copy_sparse : copy_dense)(from, &lines, err));
-    if (from->by_sample)
+    grn_expression lines = {.n_samples = from->by_sample ? data->n_genes : data->n_samples,
+                            .n_threads = data->n_threads};
+    grn_builder builder = {.data = &lines, .max_bytes = fmax(1, memory_available())};
+    size_t band = size_min(1 + GRN_BATCH / from->length, from->n_lines), n_kept;
+    from->numbers = GRN_NEW(&pool, double, band * from->length);
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    for (size_t first = 0; first < from->n_lines; first += band) {
+        GRN_OR_CLEANUP(check_cancelled(from, err));
         GRN_OR_CLEANUP(
-            grn_expression_transpose(&lines, threads_for(&from->asked->run.options), err));
-    if (from->starts)
-        GRN_OR_CLEANUP(grn_expression_tidy(&lines, err));
+            take_lines(from, (span){first, size_min(first + band, from->n_lines)}, &n_kept, err));
+        GRN_OR_CLEANUP(grn_builder_add_rows(&builder, from->numbers, n_kept, err));
+    }
+    GRN_OR_CLEANUP(grn_builder_finish(&builder, err));
+    if (from->by_sample)
+        GRN_OR_CLEANUP(grn_expression_transpose(&lines, err));
     grn_replace_cells(data, &lines);
 cleanup:
     grn_expression_free(&lines);
+    grn_pool_free(&pool);
     return status;
+}
+
+static void narrow_stretch(void *state, span items, task own)
+{
+    (void)own;
+    enum { AT_ONCE = 512 };
+    const matrix *from = state;
+    for (size_t at = items.begin; at < items.end; at += AT_ONCE) {
+        double numbers[AT_ONCE];
+        size_t count = size_min(AT_ONCE, items.end - at);
+        array_numbers(from->places, from->first + at, count, numbers);
+        for (size_t i = 0; i < count; i++)
+            from->indices[at + i] =
+                (uint32_t)(numbers[i] >= 0 && numbers[i] < INT32_MAX ? (int32_t)numbers[i]
+                                                                     : INT32_MAX);
+    }
+}
+
+static grn_status read_entries(void *state, span entries, uint32_t *indices, double *values,
+                               grn_error *err)
+{
+    matrix *from = state;
+    from->first = entries.begin;
+    from->indices = indices;
+    from->numbers = values;
+    grn_each_stretch(&from->asked->data, entries.end - entries.begin, narrow_stretch, from);
+    if (values)
+        grn_each_stretch(&from->asked->data, entries.end - entries.begin, widen_stretch, from);
+    return check_cancelled(from, err);
+}
+
+static grn_status copy_sparse(matrix *from, grn_error *err)
+{
+    request *asked = from->asked;
+    size_t *starts = GRN_NEW(&asked->pool, size_t, from->n_lines + 1);
+    GRN_OR_RETURN(grn_pool_status(&asked->pool, err));
+    for (size_t line = 0; line <= from->n_lines; line++) {
+        double start;
+        array_numbers(from->starts, line, 1, &start);
+        if (!(start <= (double)array_count(from->values) &&
+              (line ? start >= (double)starts[line - 1] : start == 0)))
+            return GRN_FAIL(err, GRN_ERR_INPUT,
+                            "the sparse matrix is damaged: an index is out of range");
+        starts[line] = (size_t)start;
+    }
+    const options *values = &asked->run.options;
+    grn_compressed stored = {"the sparse matrix's indices",
+                             starts,
+                             from->n_lines,
+                             from->length,
+                             !from->by_sample,
+                             from->place_of,
+                             1,
+                             values->given.top_variable || values->gene_list,
+                             fmax(1, memory_available()),
+                             read_entries,
+                             from};
+    return grn_read_compressed(&stored, &asked->data, err);
 }
 
 /* The design of prepared data comes back as the block that give_prepared gave out. */
@@ -296,7 +324,8 @@ grn_status take_data(request *asked, grn_error *err)
     GRN_OR_RETURN(choose_samples(&from, err));
     if (asked->result)
         return GRN_OK;
-    GRN_OR_RETURN(copy_cells(&from, err));
+    data->n_threads = threads_for(&asked->run.options);
+    GRN_OR_RETURN((from.starts ? copy_sparse : copy_dense)(&from, err));
     GRN_OR_RETURN(take_design(&from, n_samples, err));
     if (from.values->type == GRN_TEXT && data->row_start)
         return GRN_FAIL(err, GRN_ERR_INPUT, "every value is missing");

@@ -201,6 +201,7 @@ grn_status grn_prepare(const grn_context *context, grn_expression *data, const g
 cleanup:
     if (status != GRN_OK && name)
         grn_error_prefix(err, "%s", name);
+    data->n_threads = 0; /* From now on each rank has its own work. */
     grn_pool_free(&pool);
     return status;
 }

@@ -83,8 +83,7 @@ grn_status team_broadcast_names(const team *ranks, grn_names *names, grn_error *
     GRN_OR_CLEANUP(team_agree(ranks, grn_pool_status(&pool, err), err));
     team_broadcast(ranks, text, size, 0);
     if (ranks->rank != 0)
-        for (size_t at = 0; at < size && status == GRN_OK; at += strlen(text + at) + 1)
-            status = grn_names_add(names, text + at, size - at, err);
+        status = grn_names_add_all(names, text, size, err);
     status = team_agree(ranks, status, err);
 cleanup:
     grn_pool_free(&pool);

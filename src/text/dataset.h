@@ -17,7 +17,6 @@ typedef struct {
     grn_orientation genes_in;
     bool accepts_labels;
     double max_bytes; /* The memory that the cells may take; 0 for no limit. */
-    int n_threads;    /* That a reader may start, while the job's own wait for it. */
     bool may_pack;    /* The data goes to grn_prepare, which will keep few genes. */
     const grn_notes *notes;
     const grn_choice *choice; /* Of samples; NULL for all. */

@@ -178,7 +178,7 @@ static grn_status orient(table_reader *reader, grn_error *err)
         GRN_OR_RETURN(grn_find_orientation(data, corner_of(reader), reader->reading,
                                            &dataset->genes_in, err));
     if (dataset->genes_in == GRN_GENES_IN_COLUMNS)
-        return grn_expression_transpose(data, 1, err);
+        return grn_expression_transpose(data, err);
     if (reader->filter.nameless_line && data->gene_table.headings.count == 0)
         return GRN_FAIL(err, GRN_ERR_INPUT, "line %zu: the gene has no name",
                         reader->filter.nameless_line);

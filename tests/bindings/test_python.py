@@ -180,7 +180,7 @@ def test_faults_are_exceptions_and_warnings(grapnel, data):
     for cause, values, settings in [
             ("did you mean top", data, {"topp": 3}), ("top_variable must be", data, {"top_variable": 0}),
             ("eps has no effect", data, {"method": "clr", "eps": 1}), ("infinite", data.replace(np.nan, np.inf), {}),
-            ("damaged", damaged, {}), ("too few samples", data[:3], {}), ("needs 1 to", data[:0], {}),
+            ("out of the range", damaged, {}), ("too few samples", data[:3], {}), ("needs 1 to", data[:0], {}),
             ("must be AnnData", np.ones(5), {}), ("only sample takes", data.astype(str), {}),
             ("matches a gene", data, {"regulators": ["TP53"]}), ("no column", data, {"covariates": "batch"})]:
         with pytest.raises(grapnel.InputError, match=cause):

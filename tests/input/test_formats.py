@@ -147,11 +147,14 @@ def test_a_name_that_points_nowhere_is_refused():
     assert "corrupt" in refusal("info", "data.h5ad", ranks=2)
 
 
-def test_a_damaged_chunk_is_refused():
-    with h5py.File(write_h5ad("data.h5ad", COUNTS, GENES, compression="gzip", chunks=(50,)), "a") as file:
-        mask, chunk = file["X/data"].id.read_direct_chunk((50,))
-        file["X/data"].id.write_direct_chunk((50,), chunk[:-1] + bytes([chunk[-1] ^ 1]), mask)
-    assert "cannot read /X/data" in refusal("info", "data.h5ad")
+@pytest.mark.parametrize("part, compression, ranks", [
+    ("data", "gzip", None), ("indices", "gzip", 3), ("data", "lzf", None)])
+def test_a_damaged_chunk_is_refused(part, compression, ranks):
+    with h5py.File(write_h5ad("data.h5ad", np.tile(COUNTS, 250), GENES, compression=compression, chunks=(9000,)),
+                   "a") as file:
+        mask, chunk = file["X"][part].id.read_direct_chunk((36000,))
+        file["X"][part].id.write_direct_chunk((36000,), chunk[:-9], mask)
+    assert f"cannot read /X/{part}" in refusal("infer", "data.h5ad", "-o", "net.tsv", ranks=ranks, timeout=60)
 
 
 def test_a_truncated_h5ad_is_refused():
@@ -203,21 +206,6 @@ def test_info_tells_how_a_result_was_made():
 def test_files_from_real_tools(shared, name, shape):
     found = info(shared / "data" / "formats" / name)
     assert (found["genes"], found["samples"]) == shape
-
-
-def test_a_large_matrix_is_turned_alike_by_any_number_of_threads():
-    n_cells, n_genes, each = 17500, 5000, 1000
-    genes = (np.arange(n_cells, dtype=np.int32)[:, None] * 7 + np.arange(each, dtype=np.int32) * 5) % n_genes
-    values = (np.arange(genes.size, dtype=np.float32) % 977 + 1) / 100
-    with h5py.File("cells.h5ad", "w") as file:
-        write_frame(file, "obs", [f"c{i}" for i in range(n_cells)])
-        write_frame(file, "var", [f"G{i}" for i in range(n_genes)])
-        file["X/data"], file["X/indices"], file["X/indptr"] = values, genes.ravel(), np.arange(n_cells + 1) * each
-        file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": (n_cells, n_genes)})
-    Path("wanted.txt").write_text("G0\nG2501\nG4999\n")
-    found = as_stored("cells.h5ad", "--genes", "wanted.txt", "--threads", 2)[1]
-    expected = [(values.reshape(genes.shape) * (genes == gene)).sum(axis=1) for gene in (0, 2501, 4999)]
-    assert np.array_equal(found.astype(np.float32), expected)
 
 
 def sparse_counts():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.inference import assert_same_result, related_genes
+from support.inference import assert_same_result, related_genes, write_gappy
 from support.program import grapnel, refusal
 from support.tables import write_expression
 
@@ -19,18 +19,11 @@ from support.tables import write_expression
     ("mim.h5", ["mim", "--estimator", "pearson"]),
     ("mim.tsv", ["mim", "--estimator", "mm"])])
 def test_same_bits(name, options):
-    values = related_genes(640, 20, 1)
-    values[::7, 3] = np.nan
-    values[100] = 1
-    data = write_expression("data.tsv", values)
-    Path("tfs.txt").write_text("".join(f"G{gene}\n" for gene in range(0, 640, 5)))
+    data = write_gappy(640, 20, 5)
     grapnel(*options, data, "-o", "one_" + name)
     for ranks in [2, 3, 7]:
         grapnel(*options, data, "-o", name, ranks=ranks)
-        if name.endswith(".h5"):
-            assert_same_result(name, "one_" + name)
-        else:
-            assert Path(name).read_bytes() == Path("one_" + name).read_bytes()
+        assert_same_result(name, "one_" + name)
 
 
 @pytest.mark.parametrize("method", ["clr", "mrnet"])

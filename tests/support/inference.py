@@ -1,4 +1,6 @@
 """Plain definitions of the network methods, and ways to make data and read results."""
+from pathlib import Path
+
 import h5py
 import numpy as np
 from support.program import grapnel
@@ -12,6 +14,15 @@ def related_genes(genes, samples, seed):
     for gene in range(1, genes):
         values[gene] += rng.uniform(-0.9, 0.9) * values[rng.integers(gene)]
     return values.round(4)
+
+
+def write_gappy(genes, samples, regulator_step):
+    """Writes data.tsv, with missing cells and a constant gene, and tfs.txt."""
+    values = related_genes(genes, samples, 1)
+    values[::7, 3] = np.nan
+    values[100] = 1
+    Path("tfs.txt").write_text("".join(f"G{gene}\n" for gene in range(0, genes, regulator_step)))
+    return write_expression("data.tsv", values)
 
 
 def all_datasets(path):
@@ -28,6 +39,9 @@ def datasets(path):
 
 
 def assert_same_result(path, other):
+    if not str(path).endswith(".h5"):
+        assert Path(path).read_bytes() == Path(other).read_bytes()
+        return
     a, b = datasets(path), datasets(other)
     assert a.keys() == b.keys()
     for name in a:

@@ -62,7 +62,7 @@ static void check_reshaping(size_t n_rows, size_t width, double first, double la
         is_even[i] = true;
     grn_expression data = built(cells, n_rows, width);
     check_cells(&data, cells, width, 1);
-    assert_ok(grn_expression_transpose(&data, 1, &err));
+    assert_ok(grn_expression_transpose(&data, &err));
     check_cells(&data, cells, 1, width);
     assert_ok(grn_expression_rewrite(&data, is_even, NULL, NULL, &err));
     assert_ok(grn_expression_keep_samples(&data, is_even, &err));
