@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void insertion_sort(grn_keyed *entries, size_t count)
@@ -116,4 +117,21 @@ size_t grn_midranks(double *values, size_t count, grn_keyed *scratch)
             values[scratch[i].item] = (double)(start + end + 1) / 2;
     }
     return observed;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+void grn_sort_in_place(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+}
+
+double grn_median(double *values, size_t count)
+{
+    grn_sort_in_place(values, count);
+    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }

@@ -27,6 +27,10 @@ void grn_sort_numbers(grn_keyed *entries, size_t count, grn_keyed *scratch);
 /* Sorts the values that are not NaN into `sorted` (item = position) and returns their number.
  * `sorted` must hold 2 * count entries: its second half is scratch. */
 size_t grn_sort_values(const double *values, size_t count, grn_keyed *sorted);
+/* Ascending, for a few values that are not NaN. */
+void grn_sort_in_place(double *values, size_t count);
+/* Sorts them in that way. NaN if there are none. */
+double grn_median(double *values, size_t count);
 /* Where the run of keys equal to sorted[start] ends. */
 static inline size_t grn_tie_end(const grn_keyed *sorted, size_t count, size_t start)
 {

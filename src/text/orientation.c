@@ -88,6 +88,44 @@ static grn_orientation side_by_values(const table_probe *probe, const grn_names 
     return GRN_GENES_AUTO;
 }
 
+/* Whether its mean or its median is closer to 0 than chance would bring it. */
+static bool is_centred(const grn_expression *table, bool is_row, size_t line)
+{
+    enum { FEWEST = 16 };
+    double n = 0, sum = 0, squares = 0, excess = 0;
+    for (size_t i = 0; i < (is_row ? table->n_samples : table->n_genes); i++) {
+        double value =
+            is_row ? grn_expression_at(table, line, i) : grn_expression_at(table, i, line);
+        if (!(fabs(value) > 0))
+            continue;
+        n++;
+        sum += value;
+        squares += value * value;
+        excess += copysign(1, value);
+    }
+    return n >= FEWEST && (fabs(sum) < 0.1 * sqrt(squares) || fabs(excess) <= 1);
+}
+
+static bool are_centred(const grn_expression *table, bool of_rows)
+{
+    enum { FEWEST = 8, MOST = 32 };
+    size_t count = of_rows ? table->n_genes : table->n_samples, n = size_min(count, MOST),
+           n_not = 0;
+    for (size_t i = 0; i < n && 8 * n_not <= n; i++)
+        n_not += !is_centred(table, of_rows, i * count / n);
+    return n >= FEWEST && 8 * n_not <= n;
+}
+
+/* Mostly it is genes that are centred, but arrays can be, so this says little. */
+static void hear_centring(const grn_expression *table, verdicts *heard)
+{
+    bool rows = are_centred(table, true), columns = are_centred(table, false);
+    if (rows != columns)
+        vote(heard, rows ? GRN_GENES_IN_ROWS : GRN_GENES_IN_COLUMNS, 1,
+             rows ? "each row is centred, as genes often are"
+                  : "each column is centred, as genes often are");
+}
+
 /* Samples are mostly named after a few patterns (WT1, WT2, KO1), and genes after many. */
 static size_t count_stems(const grn_names *names)
 {
@@ -194,6 +232,10 @@ grn_status grn_find_orientation(const grn_expression *table, const char *corner,
     if (heard.votes[GRN_GENES_IN_ROWS] == 1 &&
         table->n_genes >= size_max(500, 4 * table->n_samples))
         vote(&heard, GRN_GENES_IN_ROWS, 1, "there are far more rows than columns");
+    hear_centring(table, &heard);
+    if (heard.votes[GRN_GENES_IN_ROWS] + heard.votes[GRN_GENES_IN_COLUMNS] == 1)
+        grn_warn(reading->notes, "took the genes to be in rows, as is usual, but neither names nor "
+                                 "values show it; if they are in columns, say --genes-in columns");
     grn_orientation other = usual == GRN_GENES_IN_ROWS ? GRN_GENES_IN_COLUMNS : GRN_GENES_IN_ROWS;
     *genes_in = heard.votes[usual] >= 2 * heard.votes[other] ? usual : other;
     /* No witness turns a table on its own word. */

@@ -3,10 +3,10 @@
  * place, since a poor sample or a rare gene has odd values too. */
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/sizes.h"
+#include "core/sort.h"
 #include "expression/builder.h"
 #include "text/annotations.h"
 #include "text/layout.h"
@@ -23,18 +23,6 @@ typedef struct {
     double traits[N_TRAITS][PROBE_SIDE];
     double usual[N_TRAITS], spread[N_TRAITS];
 } lineup;
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Spoils the order. */
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
-}
 
 static bool is_in(const lineup *all, size_t column)
 {
@@ -96,7 +84,7 @@ static void measure(lineup *all)
             if (is_in(all, j) && j % step == 0)
                 room[count++] = grn_probe_levels(probe, j)[i];
         }
-        profile[i] = median(room, count);
+        profile[i] = grn_median(room, count);
     }
     for (size_t j = 0; j < probe->n_columns; j++)
         measure_column(all, j, profile, sums);
@@ -105,10 +93,10 @@ static void measure(lineup *all)
         for (size_t j = 0; j < probe->n_columns; j++)
             if (!isnan(all->traits[t][j]))
                 room[count++] = all->traits[t][j];
-        all->usual[t] = median(room, count);
+        all->usual[t] = grn_median(room, count);
         for (size_t j = 0; j < count; j++)
             room[j] = fabs(room[j] - all->usual[t]);
-        all->spread[t] = median(room, count);
+        all->spread[t] = grn_median(room, count);
     }
 }
 
@@ -254,7 +242,7 @@ static size_t count_values(const lineup *all, size_t column)
     for (size_t i = 0; i < all->probe.n_rows; i++)
         if (!isnan(sorted[n] = all->probe.cells[column * all->probe.n_rows + i]))
             n++;
-    qsort(sorted, n, sizeof *sorted, ascending);
+    grn_sort_in_place(sorted, n);
     for (size_t i = 0; i < n; i++)
         count += i == 0 || sorted[i] != sorted[i - 1];
     return count;

@@ -44,6 +44,26 @@ bool grn_reading_names(const grn_reading *reading, const char *heading)
     return false;
 }
 
+/* A column that might have been data does not go unmentioned. */
+static void announce_names(const table_reader *reader)
+{
+    const table_head *head = &reader->head;
+    const table_layout *layout = &reader->layout;
+    size_t names = layout->name_column;
+    if (names == GRN_NOT_FOUND || !head->has_header || layout->names_samples ||
+        layout->second_name_column != GRN_NOT_FOUND)
+        return;
+    heading_kind kind = grn_kind_of(head, names);
+    if ((names > 0 && layout->roles[0] == ROLE_VALUES) || kind == HEADING_OTHER ||
+        (layout->has_labels && kind == HEADING_NAMES))
+        grn_note(reader->reading->notes, "took the column '%.60s' for the names of the rows",
+                 grn_names_at(&head->headings, names));
+    if (names > 0 && layout->roles[names - 1] == ROLE_UNREAD &&
+        *grn_names_at(&head->headings, names - 1))
+        grn_note(reader->reading->notes, "skipped the column '%.60s', which only numbers the rows",
+                 grn_names_at(&head->headings, names - 1));
+}
+
 static grn_status announce_layout(const table_reader *reader, grn_error *err)
 {
     const grn_records *records = reader->records;
@@ -58,10 +78,7 @@ static grn_status announce_layout(const table_reader *reader, grn_error *err)
                  records->n_titles > 1 ? "s" : "");
     if (!reader->head.has_header)
         grn_warn(notes, "%s has no header, so its first line is taken as data", records->name);
-    size_t names = reader->layout.name_column;
-    if (names != GRN_NOT_FOUND && names > 0 && reader->layout.roles[0] == ROLE_VALUES)
-        grn_note(notes, "took the column '%.60s' for the names of the rows",
-                 grn_names_at(&reader->head.headings, names));
+    announce_names(reader);
     const grn_names *rows = &reader->head.labels.headings;
     if (rows->count > 0 && !reader->layout.names_samples)
         grn_note(notes, "skipped %zu more header row%s, kept as labels: %s", rows->count,

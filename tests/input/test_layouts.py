@@ -61,6 +61,26 @@ def test_witnesses_that_disagree_stop_the_run(rows):
     assert "--genes-in" in refusal("info", saved(rows))
 
 
+@pytest.mark.parametrize("centre", [np.mean, np.median])
+def test_centred_genes_are_not_taken_for_samples_without_a_word(centre):
+    values = np.random.default_rng(1).normal(size=(30, 41))
+    rows, columns = [f"y{i}" for i in range(30)], [f"x{i}" for i in range(41)]
+    assert "--genes-in columns" in check(saved(table("", rows, columns, values.round(2))), values.round(2), genes=rows)
+    values = (values - centre(values, axis=1, keepdims=True)).round(2)
+    assert "--genes-in" not in check(saved(table("", rows, columns, values)), values, genes=rows)
+    assert "each column is centred" in refusal("info", saved(table("", columns, rows, values.T)))
+    check(saved(table("", [f"y{i}" for i in range(41)], [f"GSM{i}" for i in range(100, 130)], values.T)), values.T,
+          genes=[f"y{i}" for i in range(41)])
+
+
+@pytest.mark.parametrize("header, said", [
+    (["ID"], "took the column 'ID'"), (["well"], "took the column 'well'"), (["no", "sample"], "skipped the column 'no'")])
+def test_a_label_tables_columns_of_names_are_mentioned(header, said):
+    rows = [[*[i + 1, f"S{7 * i}"][-len(header):], *RANDOM.choice(["low", "high"], 3)] for i in range(20)]
+    done = grapnel("info", saved([[*header, "raf", "mek", "erk"], *rows]), "--genes-in", "columns")
+    assert said in done.stderr
+
+
 def test_a_shared_signal_does_not_turn_a_table():
     chain = np.round(8 + RANDOM.normal(size=(200, 1)) + RANDOM.normal(0, 0.7, (200, 6)), 3)
     check(saved([list("ABCDEF"), *chain]), chain.T, genes=list("ABCDEF"))
