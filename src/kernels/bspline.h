@@ -9,6 +9,9 @@
 #include "kernels/tile.h"
 
 enum { BSPLINE_MOST_BINS = 256, BSPLINE_CHUNK = 1024 };
+/* Partners are taken a panel at a time: as many vectors as leave three sums each in registers.
+ * Anchors are taken in blocks with up to this many entries. */
+enum { BSPLINE_PANEL = 4, BSPLINE_ENTRIES = 10 * BSPLINE_CHUNK };
 
 /* Consecutive entries that share a span. Missing cells have the span number `bins`. */
 typedef struct {
@@ -32,27 +35,11 @@ typedef struct {
 
 #define BSPLINE_ARRAY(type, record, name) ((type *)((char *)(record) + (record)->name##_at))
 
-/* Chunks of equal length, so that the last is not a scrap. */
-static inline size_t bspline_chunk_length(size_t n_samples)
-{
-    return divide_up(n_samples, divide_up(n_samples, BSPLINE_CHUNK));
-}
-
-/* The outer weights are (1 - u)^2 and u^2 times these, which are 1 at the clamped ends. */
-static inline float bspline_left_scale(size_t span)
-{
-    return span == 0 ? 1 : 0.5F;
-}
-
-static inline float bspline_right_scale(size_t span, size_t bins)
-{
-    return span + 3 == bins ? 1 : 0.5F;
-}
-
+/* The outer weights are twice as large at the clamped ends. */
 static inline void bspline_weights(size_t span, float u, size_t bins, float weights[3])
 {
-    weights[0] = (1 - u) * (1 - u) * bspline_left_scale(span);
-    weights[2] = u * u * bspline_right_scale(span, bins);
+    weights[0] = (1 - u) * (1 - u) * (span == 0 ? 1 : 0.5F);
+    weights[2] = u * u * (span + 3 == bins ? 1 : 0.5F);
     weights[1] = 1 - weights[0] - weights[2];
 }
 
@@ -63,16 +50,29 @@ static inline float bspline_centre(size_t bin, size_t bins)
     return bin == 0 ? 0 : bin + 1 == bins ? (float)bins - 2 : (float)bin - 0.5F;
 }
 
+static inline size_t bspline_table_cells(size_t bins)
+{
+    return (bins + 3) * bins;
+}
+
 typedef struct {
-    size_t bins;
-    void *weights; /* BSPLINE_CHUNK * bins vectors. */
-    void *tables;  /* (bins + 3) * bins vectors for each of `held_tables` anchors. */
+    float left[BSPLINE_ENTRIES], right[BSPLINE_ENTRIES];
+    uint32_t offsets[BSPLINE_ENTRIES];
+} bspline_entries;
+
+typedef struct {
+    size_t bins, chunk_length; /* The latter is at most BSPLINE_CHUNK. */
+    void *weights;             /* `bins` panels for each sample of a chunk. */
+    void *by_column;           /* 2 * bins panels. */
+    void *tables; /* A panel for each cell of a table, for each of `held_tables` anchors. */
     size_t held_tables;
+    bspline_entries *entries;
     size_t rank;    /* Of the design to take out, or 0. */
-    void *profiles; /* (bins + 1) * rank vectors. */
+    void *profiles; /* (bins + 1) * rank panels. */
 } bspline_workspace;
 
 typedef struct {
+    size_t panel_bytes;
     void (*tile)(const bspline_workspace *work, const tile_task *task);
 } bspline_kernel;
 

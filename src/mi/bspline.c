@@ -4,30 +4,50 @@
 #include "kernels/bspline.h"
 #include "mi/profile.h"
 
+/* A column of a short chunk stays in the first-level cache, but each chunk costs a pass over the
+ * table. Chunks have equal lengths, so that the last is not a scrap. */
+static size_t chunk_length_for(const grn_mim *mim)
+{
+    double listed = 21 * (double)size_max(mim->settings.bins, 10);
+    size_t most = (size_t)fmin(listed / mim->listed_share, BSPLINE_CHUNK);
+    return divide_up(mim->n_samples, divide_up(mim->n_samples, most));
+}
+
+static size_t chunk_length_of(const grn_mim *mim)
+{
+    return ((const bspline_workspace *)mim->workspace)->chunk_length;
+}
+
 static grn_status start(grn_mim *mim, grn_error *err)
 {
-    enum { DEFAULT_BINS = 10, MOST_TABLE_BYTES = 24 << 20 };
+    enum { DEFAULT_BINS = 10, FEW_TABLES = 8, MOST_TABLE_BYTES = 24 << 20 };
     size_t bins = mim->settings.bins = mim->settings.bins ? mim->settings.bins : DEFAULT_BINS;
     if (bins < 3 || bins > BSPLINE_MOST_BINS)
         return GRN_FAIL(err, GRN_ERR_USAGE, "--bins must be 3 to %d for bspline, not %zu",
                         BSPLINE_MOST_BINS, bins);
     bspline_workspace *work = mim->workspace = MIM_NEW(mim, bspline_workspace, 1);
     GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
-    size_t table_bytes = (bins + 3) * bins * WIDEST_VECTOR;
+    size_t panel_bytes = KERNEL_PICK(grn_bspline, mim->settings.isa)->panel_bytes;
+    size_t table_bytes = bspline_table_cells(bins) * panel_bytes;
+    size_t chunk_length = work->chunk_length = chunk_length_for(mim);
     work->bins = bins;
-    work->held_tables = size_min(GRN_TILE_ROWS, MOST_TABLE_BYTES / table_bytes);
+    /* Chunks are laid out again for each set of tables. A lone chunk stays, so a few will do. */
+    work->held_tables = size_min(chunk_length < mim->n_samples ? GRN_TILE_ROWS : FEW_TABLES,
+                                 MOST_TABLE_BYTES / table_bytes);
     work->tables = mim_workspace(mim, work->held_tables, table_bytes);
-    work->weights = mim_workspace(mim, BSPLINE_CHUNK * bins, WIDEST_VECTOR);
+    work->weights = mim_workspace(mim, chunk_length * bins, panel_bytes);
+    work->by_column = mim_workspace(mim, 2 * bins, panel_bytes);
+    work->entries = mim_workspace(mim, 1, sizeof *work->entries);
     profile_start_bins(mim, bins);
     work->rank = mim->rank;
-    work->profiles = mim_workspace(mim, mim->profile_length, WIDEST_VECTOR);
+    work->profiles = mim_workspace(mim, mim->profile_length, panel_bytes);
     return GRN_OK;
 }
 
 /* Sets where the record's arrays lie, and returns its size. */
 static size_t lay_out(const grn_mim *mim, size_t n_listed, bspline_record *record)
 {
-    size_t bins = mim->settings.bins, n_chunks = divide_up(mim->n_samples, BSPLINE_CHUNK);
+    size_t bins = mim->settings.bins, n_chunks = divide_up(mim->n_samples, chunk_length_of(mim));
     *record = (bspline_record){.chunks_at = sizeof *record + bins * sizeof(float)};
     record->runs_at = record->chunks_at + (n_chunks + 1) * sizeof(bspline_chunk);
     record->positions_at =
@@ -119,7 +139,7 @@ static grn_status encode(grn_mim *mim, grn_gene_cells cells, const encoded_gene 
                          grn_error *err)
 {
     (void)err;
-    size_t m = mim->n_samples, length = bspline_chunk_length(m);
+    size_t m = mim->n_samples, length = chunk_length_of(mim);
     grn_range range = grn_gene_range(cells, m);
     knots gene = {.bins = mim->settings.bins, .low = range.low, .range = range.high - range.low};
     bspline_record *record = encoded->record;
