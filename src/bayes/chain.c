@@ -5,7 +5,7 @@
 /* The share of an envelope that may be tail, and so about the share of draws that fail. */
 #define SLACK 0.05
 
-enum { LEAST_ATTENTION = 4 };
+enum { LEAST_ATTENTION = 4, WARM_UP_ITERATIONS = 40 };
 
 static const struct {
     const char *name;
@@ -134,6 +134,24 @@ void grn_chain_set_family(grn_chain *chain, size_t child, grn_set parents)
                           (grn_family){parents, grn_chain_score_of(chain, child, parents)});
 }
 
+/* A poor network and cells that were drawn for it can hold each other in place for very long. So
+ * the chain first finds a good one by the table alone. */
+static void warm_up(grn_chain *chain, grn_set *parents)
+{
+    const grn_sampler *sampler = chain->sampler;
+    size_t n = sampler->space->n;
+    grn_chain guided = *chain;
+    guided.score = guided.guide;
+    guided.filling = NULL;
+    for (size_t child = 0; child < n; child++)
+        grn_chain_set_family(&guided, child, parents[child]);
+    grn_move_counts unused = {0};
+    for (size_t i = 0; i < WARM_UP_ITERATIONS; i++)
+        grn_chain_iterate(&guided, sampler->cold, &unused);
+    chain->random = guided.random;
+    memcpy(parents, guided.dag.parents, n * sizeof *parents);
+}
+
 static grn_status start_chain(grn_chain *chain, grn_pool *pool, grn_error *err)
 {
     const grn_sampler *sampler = chain->sampler;
@@ -146,6 +164,8 @@ static grn_status start_chain(grn_chain *chain, grn_pool *pool, grn_error *err)
     grn_draw_dispersed(sampler, &chain->random, chain->position, start);
     if (chain->orders)
         grn_start_from_orders(chain, start);
+    else if (chain->filling)
+        warm_up(chain, start);
     for (size_t child = 0; child < n; child++)
         grn_chain_set_family(chain, child, start[child]);
     return GRN_OK;
@@ -236,13 +256,13 @@ void grn_chain_iterate(grn_chain *chain, const grn_heat *heat, grn_move_counts *
     if (chain->others)
         grn_population_rotate(chain);
     if (chain->filling)
-        grn_filling_sweep(chain->filling, chain, counts);
+        chain->filling->sweep(chain->filling, chain, counts);
     if (chain->orders)
         grn_swap_with_orders(chain, counts);
     for (size_t i = 0; i < chain->sampler->plan.moves_per_iteration; i++) {
         grn_proposal proposal;
         grn_move move = pick_move(chain);
-        if (chain->sampler->plan.flat)
+        if (chain->filling && chain->sampler->plan.flat)
             chain->heat = grn_random_bits(&chain->random) & 1 ? chain->sampler->plan.flat : heat;
         counts->proposed[move]++;
         counts->accepted[move] +=
@@ -289,12 +309,15 @@ void grn_chain_visit_state(grn_chain *chain, grn_state_visitor visitor)
         grn_filling_visit_state(chain->filling, visitor);
 }
 
-bool grn_chain_fits_table(const grn_chain *chain)
+bool grn_chain_resume(grn_chain *chain)
 {
     bool fits = true;
     for (size_t child = 0; child < chain->sampler->space->n; child++) {
-        double score = grn_table_score(chain->sampler->table, child, chain->dag.parents[child]);
-        fits &= score == chain->guide[child] || fabs(score - chain->guide[child]) < 1e-6;
+        grn_set parents = chain->dag.parents[child];
+        double score = grn_chain_score_of(chain, child, parents);
+        fits &= score == chain->score[child] ||
+                fabs(score - chain->score[child]) < 1e-6 * (1 + 1e-3 * fabs(score));
+        grn_chain_take_family(chain, child, (grn_family){parents, chain->score[child]});
     }
     return fits;
 }

@@ -53,6 +53,7 @@ typedef struct {
     const grn_space *space;
     /* If not NULL, each chain is the cold rung of a ladder of orders. It needs `space`. */
     const grn_order_guide *orders;
+    size_t order_offers; /* In each iteration. */
     uint64_t seed;
     grn_isa isa;
 } grn_sampler_plan;
@@ -98,8 +99,9 @@ typedef struct {
 void grn_sampler_visit_state(grn_sampler *sampler, grn_state_visitor visitor);
 void grn_chain_visit_state(grn_chain *chain, grn_state_visitor visitor);
 
-/* After a restore: whether the table has the scores that the chain was saved with. */
-bool grn_chain_fits_table(const grn_chain *chain);
+/* Ends a restore, and returns whether the chain's families have the scores that it was saved with.
+ * A table that only guides may have changed. */
+bool grn_chain_resume(grn_chain *chain);
 
 /* The rest is for data with missing cells. */
 

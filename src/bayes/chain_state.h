@@ -72,6 +72,7 @@ bool grn_propose_joint(grn_chain *chain, grn_proposal *proposal);
 
 /* For a chain with a ladder of orders. */
 bool grn_propose_parents_by_cube(grn_chain *chain, grn_proposal *proposal);
+bool grn_propose_reversal_by_cube(grn_chain *chain, grn_proposal *proposal);
 /* Starts the ladder, and overwrites `parents` with an allowed network for its coldest order. */
 void grn_start_from_orders(grn_chain *chain, grn_set *parents);
 void grn_swap_with_orders(grn_chain *chain, grn_move_counts *counts);

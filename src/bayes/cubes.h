@@ -20,7 +20,9 @@ typedef struct {
     double unit;          /* Of an entry, in nats. */
     uint32_t listed[GRN_MAX_SLOTS][GRN_MAX_SLOTS]; /* Each child's parents, likeliest first. */
     uint64_t bit[GRN_MAX_SLOTS][GRN_MAX_SLOTS];    /* [child][parent]: in a key, or 0. */
+    uint64_t whole_key[GRN_MAX_SLOTS];
     grn_edge_numbers tilt; /* Added to the log weight of the families with that edge. */
+    float untilt[GRN_MAX_SLOTS][GRN_MAX_SLOTS]; /* exp(-tilt) */
     /* [a][b]: what an order gains, in units, if a is after b. It loses as much if a is before. */
     int32_t lean[GRN_MAX_SLOTS][GRN_MAX_SLOTS];
 } grn_cubes;
@@ -37,11 +39,34 @@ void grn_cubes_arrange(grn_cubes *cubes, const grn_space *space, size_t n_sample
 grn_status grn_cubes_fill(const grn_cubes *cubes, const grn_bayes_data *fillings, size_t n_fillings,
                           grn_isa isa, size_t begin, size_t end, grn_error *err);
 
-uint64_t grn_cubes_key(const grn_cubes *cubes, size_t child, grn_set parents);
-/* Draws a family within `key`, about by its weight, and returns exactly the chance of that draw.
- * With no `random` it gives the chance of *parents instead, which may be 0. `favour` multiplies
- * each parent's odds, by variable, and may be NULL. */
-double grn_cubes_draw(const grn_cubes *cubes, size_t child, uint64_t key, const float *favour,
-                      grn_random *random, grn_set *parents);
+static inline uint64_t grn_cubes_key(const grn_cubes *cubes, size_t child, grn_set parents)
+{
+    uint64_t key = 0;
+    for (; parents; parents &= parents - 1)
+        key |= cubes->bit[child][grn_set_first(parents)];
+    return key;
+}
+
+/* Most draws stay in lane 0, so after the cubes comes a copy of it that fits the cache. */
+static inline int32_t *grn_cubes_first_lane(const grn_cubes *cubes, size_t child)
+{
+    size_t start = cubes->cells.n_lanes > 1 ? cubes->space->n : 0;
+    return grn_cube_cell(&cubes->cells, start, 0) + (child << cubes->cells.n_bits);
+}
+
+/* Some of a child's families. */
+typedef struct {
+    size_t child;
+    uint64_t key;        /* They lie within it, */
+    uint64_t need;       /* and hold this one bit of it, unless it is 0. */
+    const float *favour; /* Or NULL: by variable, what multiplies a parent's odds in a draw. */
+} grn_cube_query;
+
+/* Roughly the log of their summed weight, over that of no parents. */
+double grn_cubes_weigh(const grn_cubes *cubes, const grn_cube_query *query);
+/* Draws one, about by its weight, and returns exactly the chance of that draw, or 0 if it fails.
+ * With no `random` it gives the chance of *parents instead. */
+double grn_cubes_draw(const grn_cubes *cubes, const grn_cube_query *query, grn_random *random,
+                      grn_set *parents);
 
 #endif

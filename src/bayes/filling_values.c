@@ -1,31 +1,34 @@
 /* Missing cells of continuous data, under BGe.
  *
  * A family's moments are the sums of z z' over its samples, plus the prior, for z = (1, parents,
- * child). Without one sample they factor as L L', and that sample then multiplies each leading
- * determinant by 1 + |y|² over the leading part of y, where L y = z. Since y is linear in a missing
- * cell, the cell's whole conditional density comes from one small factorisation per family. */
+ * child). A sweep draws each family's regression from its posterior, then the cells, which are
+ * normal given the regressions, and forgets the regressions again. */
 #include "bayes/filling.h"
 #include "bayes/scorer.h"
 
 enum { MOST = GRN_MAX_PARENTS + 2 };
 
-/* The proposal is Student's t with 2 degrees of freedom, whose tails outlast the target's. This
- * scale fits it to a normal one. */
-#define PROPOSAL_SCALE 0.85
-
-typedef double triangle[MOST][MOST];
+/* A cell lands on the far side of its conditional mean (Adler 1981). Close genes that are missing
+ * in the same sample then hold each other in place for less long. */
+#define OVERSHOOT 0.6
 
 typedef struct {
     size_t size;
     const double *column[MOST];
     grn_bge_terms terms;
-    triangle moment, factor;
-} family_moments;
+    /* Cholesky's factor of the moments, with the reciprocal of each diagonal entry in its place. */
+    double factor[MOST][MOST];
+    double log_parents; /* Less half the log determinant of the parents' moments. */
+    double score;
+    /* The drawn regression: a sample's z times this is standard normal. */
+    double slope[MOST];
+} family_fit;
 
-/* For a cell at x: the parents' 1 + |y|² as a polynomial, and the last entry of y. */
 typedef struct {
-    double spread[3], residual[2], power;
-} cell_terms;
+    const family_fit *family;
+    size_t child;
+    double slope;
+} foothold;
 
 typedef struct {
     grn_filling base;
@@ -33,11 +36,12 @@ typedef struct {
     double *ones, *masked;
     size_t *n_used;
     grn_bge_terms *terms; /* [child][parents] */
-    family_moments *family, trial;
-    cell_terms *active;
+    family_fit *family, trial;
+    foothold *holds;
+    double *before; /* By missing cell: for a hot chain to go back to. */
 } value_filling;
 
-static void sum_moments(value_filling *f, family_moments *family, size_t child, grn_set parents)
+static void sum_moments(value_filling *f, family_fit *family, size_t child, grn_set parents)
 {
     const grn_bayes_data *data = &f->base.data;
     size_t size = 0;
@@ -57,18 +61,17 @@ static void sum_moments(value_filling *f, family_moments *family, size_t child, 
             row = f->masked;
         }
         for (size_t j = 0; j <= i; j++)
-            family->moment[i][j] = f->sampler->kernel->dot(row, family->column[j], data->m);
-        family->moment[i][i] += i == 0 ? GRN_BGE_MEAN_WEIGHT : GRN_BGE_T;
+            family->factor[i][j] = f->sampler->kernel->dot(row, family->column[j], data->m);
+        family->factor[i][i] += i == 0 ? GRN_BGE_MEAN_WEIGHT : GRN_BGE_T;
     }
 }
 
-/* Cholesky's factor, with the reciprocal of each diagonal entry in its place. */
-static void factorise(family_moments *family)
+static void factorise(family_fit *family)
 {
     double(*factor)[MOST] = family->factor;
     for (size_t i = 0; i < family->size; i++) {
         for (size_t j = 0; j <= i; j++) {
-            double rest = family->moment[i][j];
+            double rest = factor[i][j];
             for (size_t k = 0; k < j; k++)
                 rest -= factor[i][k] * factor[j][k];
             factor[i][j] = j < i ? rest * factor[j][j] : 1 / sqrt(rest);
@@ -77,142 +80,135 @@ static void factorise(family_moments *family)
 }
 
 /* A missing cell whose gene was forced has no family to explain it, and gets a standard normal. */
-static double forced_cells_prior(const grn_bayes_data *data, size_t child)
+static double forced_cells_prior(const grn_filling *filling, size_t child)
 {
+    const grn_bayes_data *data = &filling->data;
     double log_prior = 0;
-    for (size_t i = 0; data->forced && i < data->n_missing; i++) {
+    for (size_t i = filling->first_cell[child]; data->forced && i < filling->first_cell[child + 1];
+         i++) {
         size_t at = child * data->m + data->missing[i].sample;
-        if (data->missing[i].variable == child && data->forced[at])
-            log_prior -= data->value[at] * data->value[at] / 2;
+        log_prior -= data->forced[at] ? data->value[at] * data->value[at] / 2 : 0;
     }
     return log_prior;
 }
 
-static double score_moments(const value_filling *f, family_moments *family, size_t child)
+static void fit(value_filling *f, family_fit *family, size_t child, grn_set parents)
 {
+    sum_moments(f, family, child, parents);
     factorise(family);
-    double(*factor)[MOST] = family->factor;
     size_t last = family->size - 1;
-    double parents = 1;
+    double product = 1;
     for (size_t i = 1; i < last; i++)
-        parents *= factor[i][i];
-    return family->terms.constant + log(parents) +
-           2 * family->terms.power * log(factor[last][last]) +
-           (f->n_used[child] < f->base.data.m ? forced_cells_prior(&f->base.data, child) : 0);
+        product *= family->factor[i][i];
+    family->log_parents = log(product);
+    family->score = family->terms.constant + family->log_parents +
+                    2 * family->terms.power * log(family->factor[last][last]) +
+                    forced_cells_prior(&f->base, child);
 }
 
 static double score(grn_filling *filling, size_t child, grn_set parents)
 {
     value_filling *f = (value_filling *)filling;
-    sum_moments(f, &f->trial, child, parents);
-    return score_moments(f, &f->trial, child);
+    fit(f, &f->trial, child, parents);
+    return f->trial.score;
 }
 
-static void track(grn_filling *filling, size_t child, grn_set parents)
+/* Fits the families that have changed, and returns the sum of all their log_parents. */
+static double fit_network(value_filling *f, const grn_set *parents)
 {
-    value_filling *f = (value_filling *)filling;
-    sum_moments(f, &f->family[child], child, parents);
+    double sum = 0;
+    for (size_t child = 0; child < f->base.data.n; child++) {
+        if (f->base.tracked[child] != parents[child])
+            fit(f, &f->family[child], child, f->base.tracked[child] = parents[child]);
+        sum += f->family[child].log_parents;
+    }
+    return sum;
 }
 
-static double tracked_score(grn_filling *filling, size_t child)
+/* The precision is a gamma, and the coefficients are normal given it. So with the factor L, the
+ * slopes solve L' s = (standard normals, the root of a chi-square). */
+static void draw_regression(family_fit *family, double beta, grn_random *random)
 {
-    const value_filling *f = (const value_filling *)filling;
-    return score_moments(f, &f->family[child], child);
-}
-
-static void add_sample(family_moments *family, size_t sample, double sign)
-{
-    for (size_t i = 0; i < family->size; i++) {
-        double own = sign * family->column[i][sample];
-        for (size_t j = 0; j <= i; j++)
-            family->moment[i][j] += own * family->column[j][sample];
+    for (size_t i = family->size; i-- > 0;) {
+        double rest = i + 1 == family->size
+                          ? sqrt(2 * grn_random_gamma(random, beta * family->terms.power))
+                          : grn_random_normal(random);
+        for (size_t j = i + 1; j < family->size; j++)
+            rest -= family->factor[j][i] * family->slope[j];
+        family->slope[i] = rest * family->factor[i][i];
     }
 }
 
-/* The family's moments must lack the sample. */
-static cell_terms terms_of(family_moments *family, const double *moving, size_t sample)
+static size_t find_footholds(value_filling *f, const grn_dag *dag, size_t variable)
 {
-    factorise(family);
-    double(*factor)[MOST] = family->factor;
-    double at_zero[MOST], slope[MOST];
-    cell_terms terms = {.spread = {1}, .power = family->terms.power};
-    for (size_t i = 0; i < family->size; i++) {
-        slope[i] = family->column[i] == moving;
-        at_zero[i] = family->column[i] == moving ? 0 : family->column[i][sample];
-        for (size_t j = 0; j < i; j++) {
-            slope[i] -= factor[i][j] * slope[j];
-            at_zero[i] -= factor[i][j] * at_zero[j];
+    const double *column = f->base.data.value + variable * f->base.data.m;
+    size_t count = grn_filling_affected(&f->base, dag, variable);
+    for (size_t i = 0; i < count; i++) {
+        size_t child = f->base.affected[i];
+        const family_fit *family = &f->family[child];
+        f->holds[i] = (foothold){family, child, 0};
+        for (size_t j = 1; j < family->size; j++)
+            f->holds[i].slope += family->column[j] == column ? family->slope[j] : 0;
+        f->base.tracked[child] = GRN_NO_FAMILY;
+    }
+    return count;
+}
+
+static void move_cells(value_filling *f, grn_chain *chain, size_t variable)
+{
+    const grn_bayes_data *data = &f->base.data;
+    size_t first = f->base.first_cell[variable], end = f->base.first_cell[variable + 1];
+    size_t n_holds = first < end ? find_footholds(f, &chain->dag, variable) : 0;
+    for (size_t index = first; index < end; index++) {
+        size_t sample = data->missing[index].sample;
+        double *cell = data->value + variable * data->m + sample;
+        double precision = grn_is_forced(data, variable, sample) ? chain->beta : 0;
+        double pull = precision * *cell;
+        for (const foothold *hold = f->holds; hold < f->holds + n_holds; hold++) {
+            if (grn_is_forced(data, hold->child, sample))
+                continue;
+            double residual = hold->family->slope[0];
+            for (size_t j = 1; j < hold->family->size; j++)
+                residual += hold->family->slope[j] * hold->family->column[j][sample];
+            precision += hold->slope * hold->slope;
+            pull += hold->slope * residual;
         }
-        terms.residual[0] = at_zero[i] *= factor[i][i];
-        terms.residual[1] = slope[i] *= factor[i][i];
-        if (i + 1 < family->size) {
-            terms.spread[0] += at_zero[i] * at_zero[i];
-            terms.spread[1] += 2 * at_zero[i] * slope[i];
-            terms.spread[2] += slope[i] * slope[i];
-        }
+        *cell += sqrt((1 - OVERSHOOT * OVERSHOOT) / precision) * grn_random_normal(&chain->random) -
+                 (1 + OVERSHOOT) * pull / precision;
     }
-    return terms;
 }
 
-static double log_density_gain(const cell_terms *terms, size_t count, double from, double to)
+static double *cell_of(const grn_bayes_data *data, size_t index)
 {
-    double gain = 0;
-    for (const cell_terms *t = terms; t < terms + count; t++) {
-        double spread[2], whole[2];
-        for (size_t i = 0; i < 2; i++) {
-            double x = i ? to : from, residual = t->residual[0] + x * t->residual[1];
-            spread[i] = t->spread[0] + x * (t->spread[1] + x * t->spread[2]);
-            whole[i] = spread[i] + residual * residual;
-        }
-        gain += (t->power - 0.5) * log(spread[1] / spread[0]) - t->power * log(whole[1] / whole[0]);
-    }
-    return gain;
+    return data->value + data->missing[index].variable * data->m + data->missing[index].sample;
 }
 
-/* Proposes from a fit to the conditional density that does not look at the cell's present value. */
-static double next_value(grn_chain *chain, const cell_terms *terms, size_t count, bool is_forced,
-                         double old)
-{
-    double precision = is_forced, pull = 0, beta = chain->beta;
-    for (const cell_terms *t = terms; t < terms + count; t++) {
-        double weight = 2 * t->power * t->residual[1] / t->spread[0];
-        precision += weight * t->residual[1];
-        pull -= weight * t->residual[0];
-    }
-    double centre = pull / precision, scale = PROPOSAL_SCALE / sqrt(beta * precision);
-    double uniform = grn_random_uniform(&chain->random);
-    double step = (2 * uniform - 1) / sqrt(2 * uniform * (1 - uniform)),
-           back = (old - centre) / scale;
-    double drawn = centre + scale * step, hastings = (2 + step * step) / (2 + back * back);
-    double gain = log_density_gain(terms, count, old, drawn) +
-                  (is_forced ? (old * old - drawn * drawn) / 2 : 0);
-    return grn_chain_passes(chain, exp(beta * gain) * hastings * sqrt(hastings)) ? drawn : old;
-}
-
-static size_t move_cells(grn_filling *filling, grn_chain *chain, size_t first, size_t end)
+/* The regressions leave the parents' determinants untempered, so a hot chain may have to refuse the
+ * sweep. That it runs either way round keeps it reversible. */
+static void sweep(grn_filling *filling, grn_chain *chain, grn_move_counts *counts)
 {
     value_filling *f = (value_filling *)filling;
     const grn_bayes_data *data = &filling->data;
-    size_t variable = data->missing[first].variable, changed = 0;
-    size_t n_affected = grn_filling_affected(filling, &chain->dag, variable);
-    double *column = data->value + variable * data->m;
-    for (size_t index = first; index < end; index++) {
-        size_t sample = data->missing[index].sample, n_active = 0;
-        for (size_t i = 0; i < n_affected; i++) {
-            if (grn_is_forced(data, filling->affected[i], sample))
-                continue;
-            add_sample(&f->family[filling->affected[i]], sample, -1);
-            f->active[n_active++] = terms_of(&f->family[filling->affected[i]], column, sample);
-        }
-        double old = column[sample];
-        column[sample] =
-            next_value(chain, f->active, n_active, grn_is_forced(data, variable, sample), old);
-        changed += column[sample] != old;
-        for (size_t i = 0; i < n_affected; i++)
-            if (!grn_is_forced(data, filling->affected[i], sample))
-                add_sample(&f->family[filling->affected[i]], sample, +1);
+    const grn_set *parents = chain->dag.parents;
+    double before = fit_network(f, parents);
+    for (size_t i = 0; i < data->n_missing && chain->beta != 1; i++)
+        f->before[i] = *cell_of(data, i);
+    for (size_t child = 0; child < data->n; child++)
+        draw_regression(&f->family[child], chain->beta, &chain->random);
+    bool is_forward = grn_random_bits(&chain->random) & 1;
+    for (size_t i = 0; i < data->n; i++)
+        move_cells(f, chain, is_forward ? i : data->n - 1 - i);
+    counts->proposed[GRN_MOVE_CELL] += (int64_t)data->n_missing;
+    if (!grn_chain_passes(chain, exp((chain->beta - 1) * (fit_network(f, parents) - before)))) {
+        for (size_t i = 0; i < data->n_missing; i++)
+            *cell_of(data, i) = f->before[i];
+        memset(filling->tracked, 0xff, data->n * sizeof *filling->tracked);
+        return;
     }
-    return changed;
+    counts->accepted[GRN_MOVE_CELL] += (int64_t)data->n_missing;
+    for (size_t child = 0; child < data->n; child++)
+        chain->score[child] =
+            f->family[child].score + grn_space_log_prior(f->sampler->space, child, parents[child]);
 }
 
 grn_status grn_value_filling(grn_filling **filling, const grn_sampler *sampler, grn_pool *pool,
@@ -221,17 +217,15 @@ grn_status grn_value_filling(grn_filling **filling, const grn_sampler *sampler, 
     const grn_bayes_data *data = sampler->plan.data;
     value_filling *f = GRN_NEW(pool, value_filling, 1);
     GRN_OR_RETURN(grn_pool_status(pool, err));
-    *f = (value_filling){.base = {.score = score,
-                                  .move_cells = move_cells,
-                                  .track = track,
-                                  .tracked_score = tracked_score},
+    *f = (value_filling){.base = {.score = score, .sweep = sweep},
                          .sampler = sampler,
                          .ones = GRN_NEW(pool, double, data->m),
                          .masked = GRN_NEW(pool, double, data->m),
                          .n_used = GRN_NEW(pool, size_t, data->n),
                          .terms = GRN_NEW(pool, grn_bge_terms, data->n * MOST),
-                         .family = GRN_NEW(pool, family_moments, data->n),
-                         .active = GRN_NEW(pool, cell_terms, data->n)};
+                         .family = GRN_NEW(pool, family_fit, data->n),
+                         .holds = GRN_NEW(pool, foothold, data->n),
+                         .before = GRN_NEW(pool, double, data->n_missing)};
     *filling = &f->base;
     GRN_OR_RETURN(grn_pool_status(pool, err));
     for (size_t s = 0; s < data->m; s++)

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define WANTED_SWAP_RATE 0.3
+/* Respacing starts from refusals, which understate a wide gap. */
+#define WANTED_REFUSALS 0.6
 
 enum { AT_NEITHER_END, LEFT_COLDEST, LEFT_HOTTEST };
 
@@ -88,7 +90,7 @@ size_t grn_temperatures_respace(double *temperature, size_t n_rungs, const grn_s
     for (size_t rung = 1; rung < n_rungs; rung++)
         barrier[rung] = barrier[rung - 1] + fmax(1 - mean_chance(pair[rung - 1]), 0.01);
     double whole = barrier[n_rungs - 1];
-    size_t gaps = (size_t)fmin(fmax(1, round(whole / (1 - WANTED_SWAP_RATE))), (double)most - 1);
+    size_t gaps = (size_t)fmin(fmax(1, round(whole / WANTED_REFUSALS)), (double)most - 1);
     for (size_t rung = 1, below = 0; rung < gaps; rung++) {
         double wanted = whole * (double)rung / (double)gaps;
         while (barrier[below + 1] < wanted)

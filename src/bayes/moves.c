@@ -1,9 +1,15 @@
 /* The moves that change one edge, or redraw the parent sets around one edge or variable. */
 #include "bayes/walk.h"
 
+/* Cubes have no flat heat. */
+static bool draws_by_cube(const grn_chain *chain)
+{
+    return chain->orders && chain->heat != chain->sampler->plan.flat;
+}
+
 bool grn_propose_parents(grn_chain *chain, grn_proposal *proposal)
 {
-    if (chain->orders)
+    if (draws_by_cube(chain))
         return grn_propose_parents_by_cube(chain, proposal);
     grn_cut *cut = &proposal->cut;
     cut->count = 1;
@@ -39,6 +45,8 @@ static bool envelop_above(const grn_chain *chain, const grn_query *query, grn_wi
  * max_parents places, which may be empty, so that the number of edges stays out of the ratio. */
 bool grn_propose_reversal(grn_chain *chain, grn_proposal *proposal)
 {
+    if (draws_by_cube(chain))
+        return grn_propose_reversal_by_cube(chain, proposal);
     const grn_space *space = chain->sampler->table->space;
     size_t child = grn_chain_any_variable(chain);
     grn_set rest = chain->dag.parents[child];

@@ -19,6 +19,7 @@ enum {
     LONE_CHAINS = 16,
     LONE_SWEEPS = 32,
     SPACING_ROUNDS = 300,
+    VARIABLES_PER_MOVE = 4,
     FITS = 6
 };
 
@@ -131,8 +132,8 @@ static void keep_network(pilot *p, size_t index)
         -chance - grn_count_orders_roughly(p->n, parents, true, order->at, &p->random);
     for (size_t child = 0; child < p->n; child++) {
         p->networks[child * p->n_networks + index] = parents[child];
-        p->log_weight[index] +=
-            log(grn_cubes_draw(cubes, child, order->key[child], NULL, NULL, &parents[child]));
+        grn_cube_query query = {.child = child, .key = order->key[child]};
+        p->log_weight[index] += log(grn_cubes_draw(cubes, &query, NULL, &parents[child]));
         for (grn_set rest = parents[child]; rest; rest &= rest - 1)
             p->log_weight[index] -= cubes->tilt[child][grn_set_first(rest)];
     }
@@ -247,6 +248,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
                  .earlier = networks + n * n_networks,
                  .log_weight = log_weight};
     guide->n_rungs = 1;
+    guide->n_moves = 1 + n / VARIABLES_PER_MOVE;
     guide->temperature[0] = 1;
     rank_by_lone_parents(p, scorer, fillings);
     for (size_t round = n_sums > 0; round < ROUNDS; round++) {
@@ -260,6 +262,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
     }
     grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
     guide->first = NULL;
+    guide->n_moves = n;
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -6,7 +6,7 @@
  * is made of count as part of the state (Andrieu and Roberts 2009). */
 #include "bayes/chain_state.h"
 
-enum { OFFERS = 4, ROUNDS_TO_START = 32 /* for each variable */ };
+enum { ROUNDS_TO_START = 16 /* for each variable */ };
 
 /* A network, an order that it agrees with, and the log of how much more the posterior weighs the
  * two than the ladder does. */
@@ -66,11 +66,12 @@ void grn_start_from_orders(grn_chain *chain, grn_set *parents)
 
 void grn_swap_with_orders(grn_chain *chain, grn_move_counts *counts)
 {
+    size_t offers = chain->sampler->plan.order_offers;
     pairing own, offer;
     pair_own(chain, &own);
-    counts->proposed[GRN_MOVE_ORDER] += OFFERS;
+    counts->proposed[GRN_MOVE_ORDER] += (int64_t)offers;
     /* No offer can be taken while some family is in no cube. */
-    for (size_t i = 0; i < OFFERS && own.log_weight < INFINITY; i++) {
+    for (size_t i = 0; i < offers && own.log_weight < INFINITY; i++) {
         grn_order_ladder_advance(chain->orders, chain->sampler->plan.orders, &chain->random);
         grn_order *coldest = grn_order_on(chain->orders, 0);
         pair_offer(chain, coldest, &offer);
@@ -82,24 +83,4 @@ void grn_swap_with_orders(grn_chain *chain, grn_move_counts *counts)
             grn_chain_take_family(chain, v, (grn_family){own.parents[v], own.score[v]});
         counts->accepted[GRN_MOVE_ORDER]++;
     }
-}
-
-bool grn_propose_parents_by_cube(grn_chain *chain, grn_proposal *proposal)
-{
-    const grn_cubes *cubes = &chain->sampler->plan.orders->cubes;
-    grn_cut *cut = &proposal->cut;
-    size_t child = grn_chain_any_variable(chain);
-    cut->count = 1;
-    cut->node[0] = (uint32_t)child;
-    grn_dag_cut(&chain->dag, cut);
-    uint64_t key = grn_cubes_key(cubes, child, cubes->space->allowed[child] & ~cut->below[0][0]);
-    grn_set old = chain->dag.parents[child], drawn;
-    double there = grn_cubes_draw(cubes, child, key, NULL, &chain->random, &drawn);
-    if (drawn == old)
-        return false;
-    proposal->family[0] = (grn_family){drawn, grn_chain_score_of(chain, child, drawn)};
-    proposal->ratio = exp(chain->beta * (proposal->family[0].score - chain->score[child])) *
-                      grn_cubes_draw(cubes, child, key, NULL, NULL, &old) / there;
-    proposal->is_direct = true;
-    return true;
 }

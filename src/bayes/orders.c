@@ -7,8 +7,6 @@
  * swap: by about 1 + this over their distance. */
 #define NEARNESS 1.3F
 
-enum { VARIABLES_PER_MOVE = 4 };
-
 void grn_order_weigh(grn_order *order, const grn_cubes *cubes)
 {
     size_t n = cubes->space->n;
@@ -175,8 +173,7 @@ void grn_order_ladder_advance(grn_order_ladder *ladder, const grn_order_guide *g
     double score[GRN_MAX_ORDER_RUNGS];
     for (size_t i = 0; i < guide->n_rungs; i++) {
         grn_order_move(&ladder->order[i], &guide->cubes,
-                       1 / guide->temperature[ladder->rungs.rung_of[i]],
-                       1 + guide->cubes.space->n / VARIABLES_PER_MOVE, random);
+                       1 / guide->temperature[ladder->rungs.rung_of[i]], guide->n_moves, random);
         score[i] = grn_order_score(&ladder->order[i], &guide->cubes);
     }
     grn_ladder_swap(&ladder->rungs, guide->temperature, score);
@@ -192,7 +189,8 @@ double grn_order_draw_network(const grn_order *order, const grn_cubes *cubes, gr
         size_t v = order->at[place];
         for (size_t early = 0; early < place; early++)
             favour[order->at[early]] = 1 + NEARNESS / (float)(place - early);
-        log_chance += log(grn_cubes_draw(cubes, v, order->key[v], favour, random, &parents[v]));
+        grn_cube_query query = {v, order->key[v], 0, favour};
+        log_chance += log(grn_cubes_draw(cubes, &query, random, &parents[v]));
     }
     return log_chance;
 }

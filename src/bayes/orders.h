@@ -34,7 +34,7 @@ typedef struct {
     /* Or NULL: by set, the log of the summed weight of its orders as the first variables. Orders
      * are then drawn afresh, and the ladder needs only one rung. */
     const double *first;
-    size_t n_rungs;
+    size_t n_rungs, n_moves; /* Each order makes that many between swaps. */
     double temperature[GRN_MAX_ORDER_RUNGS];
 } grn_order_guide;
 

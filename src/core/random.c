@@ -32,6 +32,20 @@ double grn_random_normal(grn_random *random)
     }
 }
 
+/* Marsaglia and Tsang (2000). */
+double grn_random_gamma(grn_random *random, double shape)
+{
+    double shrink = shape < 1 ? pow(grn_random_uniform(random), 1 / shape) : 1;
+    double centre = shape + (shape < 1) - 1.0 / 3, spread = 1 / sqrt(9 * centre);
+    for (;;) {
+        double x = grn_random_normal(random), root = 1 + spread * x, cube = root * root * root;
+        double uniform = grn_random_uniform(random);
+        if (root > 0 && (uniform < 1 - 0.0331 * x * x * x * x ||
+                         log(uniform) < x * x / 2 + centre * (1 - cube + log(cube))))
+            return centre * cube * shrink;
+    }
+}
+
 void grn_random_shuffle(grn_random *random, uint32_t *items, size_t count)
 {
     for (size_t left = count; left > 1; left--) {

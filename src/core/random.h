@@ -40,6 +40,8 @@ static inline size_t grn_random_below(grn_random *random, size_t count)
 }
 
 double grn_random_normal(grn_random *random);
+/* With scale 1, and any positive shape. */
+double grn_random_gamma(grn_random *random, double shape);
 void grn_random_shuffle(grn_random *random, uint32_t *items, size_t count);
 
 #endif

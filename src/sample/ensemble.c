@@ -5,7 +5,7 @@
 
 #include "bayes/tally.h"
 
-#define FLAT_BETA 0.3
+#define FLAT_BETA 0.6
 #define HOTTEST 1000.0
 
 static const grn_space *space_of(const ensemble *chains)

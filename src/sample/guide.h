@@ -9,5 +9,7 @@
 /* Collective. Sets model->fillings to a few that short pilot chains in `space` find. */
 grn_status guide_fill(job *run, bayes_model *model, const grn_space *space,
                       const sample_settings *settings, grn_error *err);
+/* How many fillings that makes. */
+size_t guide_count_fillings(const grn_bayes_data *data, const grn_space *space);
 
 #endif

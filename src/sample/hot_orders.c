@@ -11,7 +11,7 @@
 /* A chain's own filling misfits the cubes further, which only a few genes can bear. */
 #define MOST_MISSING 0.08
 
-enum { USUAL_RUNGS = 4, FEW_PARENTS = 4 };
+enum { USUAL_RUNGS = 4, FEW_PARENTS = 4, MOST_FILLINGS = 4 };
 
 static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, grn_error *err)
 {
@@ -21,8 +21,9 @@ static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, g
                                "the sums of each gene's parent sets", &orders->cubes, err));
     cubes->cells.entry = orders->cubes.data;
     span mine = span_part(space->n, run->team.node_rank, run->team.node_size);
-    grn_status status = grn_cubes_fill(cubes, model->fillings, model->n_fillings, run->isa,
-                                       mine.begin, mine.end, err);
+    grn_status status =
+        grn_cubes_fill(cubes, model->fillings, size_min(model->n_fillings, MOST_FILLINGS), run->isa,
+                       mine.begin, mine.end, err);
     shared_sync(&run->team, &orders->cubes);
     JOB_OR_RETURN(run, status);
     size_t n_sums = grn_order_sums_count(space);
@@ -38,12 +39,13 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
                        double *misfit, grn_error *err)
 {
     job_phase(run, "pilot");
-    GRN_OR_RETURN(checkpoint_pause(
-        run,
-        job_is_root(run) ? grn_order_pilot(guide, &model->space, model->fillings, model->n_fillings,
-                                           seed, run->isa, misfit, err)
-                         : GRN_OK,
-        err));
+    GRN_OR_RETURN(checkpoint_pause(run,
+                                   job_is_root(run)
+                                       ? grn_order_pilot(guide, &model->space, model->fillings,
+                                                         size_min(model->n_fillings, MOST_FILLINGS),
+                                                         seed, run->isa, misfit, err)
+                                       : GRN_OK,
+                                   err));
     team_broadcast(&run->team, misfit, sizeof *misfit, 0);
     team_broadcast(&run->team, guide, sizeof *guide, 0);
     guide->cubes.space = &model->space;
@@ -52,13 +54,19 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
     return GRN_OK;
 }
 
-bool hot_orders_are_possible(const job *run, const bayes_model *model,
-                             const sample_settings *settings)
+static bool swaps_can_pass(const bayes_model *model)
 {
     const grn_bayes_data *data = &model->data;
     double may_lack = grn_order_sums_count(&model->space) > 0 ? MOST_MISSING : 0;
+    return (double)data->n_missing <= may_lack * (double)(data->n * data->m);
+}
+
+/* Where swaps cannot pass, the cubes are still what moves large families. */
+bool hot_orders_are_possible(const job *run, const bayes_model *model,
+                             const sample_settings *settings)
+{
     return model->may_outgrow_table && settings->adapts_ladder &&
-           (double)data->n_missing <= may_lack * (double)(data->n * data->m) &&
+           (swaps_can_pass(model) || model->plan.max_parents > model->table_parents) &&
            !run->options.given.joint_size && !run->options.given.swap_every;
 }
 
@@ -83,6 +91,10 @@ grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *
             return GRN_OK;
         GRN_OR_RETURN(fill(run, model, orders, err));
     }
+    if (!swaps_can_pass(model))
+        orders->guide->n_rungs = 1;
+    settings->leans_on_swaps = swaps_can_pass(model) && (orders->guide->n_rungs > 1 ||
+                                                         grn_order_sums_count(&model->space) > 0);
     settings->plan.orders = orders->guide;
     settings->plan.space = &model->space;
     return GRN_OK;

@@ -6,7 +6,7 @@
 #include "core/format.h"
 #include "grapnel/infer.h"
 #include "run/result.h"
-#include "sample/score_table.h"
+#include "sample/pilot.h"
 
 #define POWER 0.2
 #define LEAST_WEIGHT 0.1 /* Of a gene with no targets, where the mean gene has 1 more. */
@@ -103,48 +103,35 @@ cleanup:
     return status;
 }
 
-/* Every rank runs the same chain. */
-static grn_status count_targets(const sample_settings *settings, const grn_table *table,
-                                const grn_heat *cold, size_t round, double *targets, grn_error *err)
+typedef struct {
+    const grn_space *space;
+    double *targets;
+} target_counts;
+
+static void count_targets(void *state, const grn_chain *chain, size_t index)
 {
-    grn_status status;
-    grn_pool pool = {0};
-    const grn_space *space = table->space;
-    grn_sampler_plan plan = {.mix = {[GRN_MOVE_PARENTS] = 1, [GRN_MOVE_REVERSAL] = 3},
-                             .moves_per_iteration = 2 * space->n,
-                             .seed = settings->plan.seed,
-                             .isa = settings->plan.isa};
-    grn_sampler *sampler;
-    grn_chain *chain;
-    grn_move_counts unused = {0};
-    GRN_OR_CLEANUP(grn_sampler_make(&sampler, &plan, table, cold, &pool, err));
-    GRN_OR_CLEANUP(grn_chain_make(&chain, sampler, UINT64_MAX - round, &pool, err));
-    memset(targets, 0, space->n * sizeof *targets);
-    for (size_t i = 0; i < PILOT_BURN_IN + PILOT_ITERATIONS; i++) {
-        grn_chain_iterate(chain, cold, &unused);
-        for (size_t child = 0; child < space->n && i >= PILOT_BURN_IN; child++)
-            for (grn_set rest = grn_chain_parents(chain)[child]; rest; rest &= rest - 1)
-                targets[grn_space_variable(space, child, grn_set_first(rest))]++;
-    }
-cleanup:
-    grn_pool_free(&pool);
-    return status;
+    (void)index;
+    const target_counts *counts = state;
+    for (size_t child = 0; child < counts->space->n; child++)
+        for (grn_set rest = grn_chain_parents(chain)[child]; rest; rest &= rest - 1)
+            counts->targets[grn_space_variable(counts->space, child, grn_set_first(rest))]++;
 }
 
 static grn_status run_pilot(job *run, const bayes_model *model, const sample_settings *settings,
                             size_t round, double *targets, grn_error *err)
 {
-    grn_status status;
-    score_table scores = {0};
-    grn_heat cold;
-    GRN_OR_CLEANUP(
-        score_table_build(run, &model->space, &model->data, 1, &settings->screen, &scores, err));
-    GRN_OR_CLEANUP(score_table_make_heats(run, &scores, &cold, 1, err));
-    score_table_fill_heats(run, &scores, &cold, 1);
-    JOB_OR_CLEANUP(run, count_targets(settings, &scores.table, &cold, round, targets, err));
-cleanup:
-    score_table_free(&scores);
-    return status;
+    target_counts counts = {&model->space, memset(targets, 0, model->space.n * sizeof *targets)};
+    pilot_plan pilot = {.space = &model->space,
+                        .fillings = &model->data,
+                        .n_fillings = 1,
+                        .screen = settings->screen,
+                        .mix = {[GRN_MOVE_PARENTS] = 1, [GRN_MOVE_REVERSAL] = 3},
+                        .n_chains = 1,
+                        .burn_in = PILOT_BURN_IN,
+                        .iterations = PILOT_ITERATIONS,
+                        .observe = count_targets,
+                        .state = &counts};
+    return pilot_run(run, settings, &pilot, round, err);
 }
 
 grn_status hubs_learn(job *run, bayes_model *model, const sample_settings *settings, grn_error *err)

@@ -5,6 +5,7 @@
 #include "bayes/exact.h"
 #include "kernels/bayes_lists.h"
 #include "sample/ensemble.h"
+#include "sample/guide.h"
 #include "sample/hot_end.h"
 #include "sample/hot_orders.h"
 
@@ -28,11 +29,12 @@ static double chain_bytes(const bayes_model *model, const sample_settings *setti
 {
     const grn_bayes_data *data = &model->data;
     double n = (double)data->n, cells = n * (double)data->m, slots = n * (double)model->space.width;
-    double bytes = 3e5 + 150 * n + 8 * slots + 8 * n * (double)settings->plan.population;
+    double bytes = 3e5 + 150 * n + 8 * slots + 64 * n * (double)model->space.max_parents +
+                   8 * n * (double)settings->plan.population;
     if (data->n_missing == 0)
         return bytes;
     if (!data->is_discrete)
-        return bytes + 8 * cells + 3000 * n;
+        return bytes + 8 * (cells + (double)data->n_missing) + 3000 * n;
     double levels = (double)grn_bayes_data_most_levels(data);
     double counts = fmin(4e6, (levels + 1) * pow(levels, (double)model->space.max_parents));
     return bytes + 2 * cells + 4 * (n + 1) * counts + 8 * GRN_GAMMA_TABLES * (double)data->m +
@@ -60,12 +62,14 @@ job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_
 {
     const grn_bayes_data *data = &model->data;
     double n = (double)data->n, m = (double)data->m, slots = n * (double)in_table->width;
-    double pairs = model->picks_candidates ? n * n : 0, copies = data->n_missing ? 5 : 1;
+    double pairs = model->picks_candidates ? n * n : 0;
+    double copies = 1 + (data->n_missing ? (double)guide_count_fillings(data, in_table) : 0);
     double own = 8 * copies * n * m + 100 * slots + (sizeof(grn_memo_entry) << GRN_MEMO_BITS);
     double bytes = job_base_bytes(run) + (double)grn_expression_bytes(model->problem.data) +
                    run->team.node_size * own + 4 * pairs + 12 * n * m + 60 * slots +
                    table_bytes(run, in_table, settings);
-    double per_family = (data->is_discrete ? 1e-7 + 2e-10 * m : 2e-7) * (data->n_missing ? 7 : 1);
+    double per_family =
+        (data->is_discrete ? 1e-7 + 2e-10 * m : 2e-7) * (copies + (data->n_missing ? 3 : 0));
     double seconds = (score_table_count(in_table) * per_family + pairs * m * 3e-9) / run->team.size;
     if (settings->sampler == SAMPLER_EXACT)
         return (job_needs){bytes + grn_exact_bytes(data->n), seconds + 5e-9 * pow(3, n)};

@@ -167,11 +167,11 @@ grn_status saving_read(job *run, grn_pool *pool, saved_run *saved, size_t *n_rep
     return GRN_OK;
 }
 
-/* Candidates and fillings are found again, and rounding in another release may change them. */
-static grn_status check_table(const ensemble *chains, grn_error *err)
+/* Candidates are found again, and rounding in another release may change them. */
+static grn_status resume_chains(const ensemble *chains, grn_error *err)
 {
     for (size_t i = 0; i < chains->mine.end - chains->mine.begin; i++)
-        if (!grn_chain_fits_table(chains->held[i].chain))
+        if (!grn_chain_resume(chains->held[i].chain))
             return GRN_FAIL(
                 err, GRN_ERR_INPUT,
                 "%s: cannot resume: its chains were run on other scores. Use the release "
@@ -188,7 +188,7 @@ grn_status saving_restore(ensemble *chains, course_outcome *outcome, saved_run s
         .image = saved.data, .bytes = saved.bytes, .is_reading = true, .is_root = job_is_root(run)};
     pass_all(&w, (image_head){0}, chains, outcome);
     JOB_OR_RETURN(run, w.at == w.bytes ? GRN_OK : checkpoint_damaged(run->store->folder, err));
-    JOB_OR_RETURN(run, check_table(chains, err));
+    JOB_OR_RETURN(run, resume_chains(chains, err));
     ensemble_reheat(chains);
     job_record_count(run, "resumed_from", (int64_t)chains->iteration);
     grn_note(&run->notes, "going on from iteration %s", grn_describe_count(chains->iteration).text);

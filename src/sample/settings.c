@@ -20,7 +20,7 @@
 #define DEFAULT_MOVES "parents=2,reversal=15,joint=1"
 #define MOVES_FOR_VALUES "parents=20,reversal=60,joint=1"
 #define KEPT_EDGE_COST 2.0
-#define MOVES_BESIDE_ORDERS "parents=1,edge=4,reversal=1"
+#define MOVES_BESIDE_ORDERS "parents=1,edge=2,reversal=8"
 /* The chance that some edge is off by more than the tolerance. A run of seconds can afford less. */
 #define LEAST_RISK 0.001
 #define MOST_RISK 0.05
@@ -33,8 +33,10 @@ enum {
     MOVES_BETWEEN_SWAPS = 256,
     FEWEST_RUNGS = 2,
     FEWEST_REPLICAS = 4,
-    MOVES_PER_GENE_BESIDE_ORDERS = 3,
-    FEWEST_NETWORKS = 1000, /* Stored by default, or as many as make STORED_FAMILIES. */
+    MOVES_PER_GENE_BESIDE_SWAPS = 4,
+    MOVES_PER_GENE_BY_CUBES = 16,
+    MOVES_PER_GENE_BESIDE_VALUES = 2, /* That are missing. */
+    FEWEST_NETWORKS = 1000,           /* Stored by default, or as many as make STORED_FAMILIES. */
     MOST_NETWORKS = 10000,
     STORED_FAMILIES = 500000
 };
@@ -82,14 +84,22 @@ static bool redraws_whole_sets(const double *mix)
            0;
 }
 
-/* A joint move costs ten times more among continuous genes, and a ladder does its work there. */
+static bool samples_values(const sample_settings *settings)
+{
+    const grn_bayes_data *data = settings->plan.data;
+    return data && data->n_missing > 0 && !data->is_discrete && !settings->is_from_0_1;
+}
+
+/* A joint move costs ten times more among continuous genes; a ladder does its work there, and
+ * with missing cells it is seldom accepted. */
 static const char *moves_of(const options *given, const sample_settings *settings)
 {
     if (given->moves)
         return given->moves;
     if (settings->plan.orders)
         return MOVES_BESIDE_ORDERS;
-    return settings->kept_edge_cost > 0 ? MOVES_FOR_VALUES : DEFAULT_MOVES;
+    return settings->kept_edge_cost > 0 || samples_values(settings) ? MOVES_FOR_VALUES
+                                                                    : DEFAULT_MOVES;
 }
 
 static grn_status parse_moves(const options *given, sample_settings *settings, grn_error *err)
@@ -110,12 +120,6 @@ static grn_status parse_moves(const options *given, sample_settings *settings, g
     return GRN_OK;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 static grn_status parse_ladder(const char *list, sample_settings *settings, grn_error *err)
 {
     int length;
@@ -130,13 +134,15 @@ static grn_status parse_ladder(const char *list, sample_settings *settings, grn_
         if (settings->n_rungs == GRN_MAX_RUNGS)
             return GRN_FAIL(err, GRN_ERR_USAGE, "--temperatures may list at most %d",
                             GRN_MAX_RUNGS);
-        settings->temperature[settings->n_rungs++] = temperature;
+        size_t at = settings->n_rungs++;
+        for (; at > 0 && settings->temperature[at - 1] > temperature; at--)
+            settings->temperature[at] = settings->temperature[at - 1];
+        settings->temperature[at] = temperature;
         settings->n_cold_rungs += temperature == 1;
     }
     if (settings->n_cold_rungs == 0)
         return GRN_FAIL(err, GRN_ERR_USAGE,
                         "--temperatures must include 1, since only those chains are counted");
-    qsort(settings->temperature, settings->n_rungs, sizeof(double), ascending);
     return GRN_OK;
 }
 
@@ -257,7 +263,8 @@ double settings_iteration_seconds(const sample_settings *settings)
     double hot =
         orders && !grn_order_sums_count(settings->plan.space) ? (double)orders->n_rungs : 0;
     if (orders)
-        return 0.3e-6 * (double)settings->plan.moves_per_iteration + n * (3e-6 + 25e-9 * n * hot);
+        return 0.7e-6 * (double)settings->plan.moves_per_iteration +
+               n * (double)settings->plan.order_offers * (1e-6 + 25e-9 * n * hot);
     return move * (double)settings->plan.moves_per_iteration +
            (double)data->n_missing * (data->is_discrete ? 1e-8 : 1e-7);
 }
@@ -352,6 +359,13 @@ grn_status settings_take_data(job *run, const grn_bayes_data *data, sample_setti
     return GRN_OK;
 }
 
+static size_t moves_per_gene(const sample_settings *settings)
+{
+    if (settings->plan.orders)
+        return settings->leans_on_swaps ? MOVES_PER_GENE_BESIDE_SWAPS : MOVES_PER_GENE_BY_CUBES;
+    return samples_values(settings) ? MOVES_PER_GENE_BESIDE_VALUES : 1;
+}
+
 grn_status settings_choose_moves(job *run, sample_settings *settings, grn_error *err)
 {
     const options *given = &run->options;
@@ -364,9 +378,14 @@ grn_status settings_choose_moves(job *run, sample_settings *settings, grn_error 
     if (data->n_missing > 0 || plan->space)
         add_edge_moves(plan->mix);
     plan->joint_size = given_or(given->joint_size, DEFAULT_JOINT_SIZE);
-    plan->moves_per_iteration = given_or(
-        given->moves_per_iteration, (plan->orders ? MOVES_PER_GENE_BESIDE_ORDERS : 1) * data->n +
-                                        data->n_missing / CELLS_PER_MOVE);
+    plan->moves_per_iteration =
+        given_or(given->moves_per_iteration,
+                 moves_per_gene(settings) * data->n + data->n_missing / CELLS_PER_MOVE);
+    /* Orders that are drawn afresh cost next to nothing. */
+    if (plan->orders)
+        plan->order_offers = !settings->leans_on_swaps               ? 1
+                             : grn_order_sums_count(plan->space) > 0 ? 4
+                                                                     : 2;
     return GRN_OK;
 }
 

@@ -29,6 +29,9 @@ typedef struct {
     size_t n_rungs, n_cold_rungs, n_replicas;
     bool adapts_ladder;
     double kept_edge_cost; /* See grn_heat_set. */
+    /* With orders. Where they mix without heat, so does a network, and its own moves are cheaper.
+     */
+    bool leans_on_swaps;
 
     size_t swap_every;
 

@@ -66,17 +66,31 @@ def test_a_cached_table_is_used_only_for_the_same_scores():
         assert "blocks are in" not in sample(*args, *change)["stderr"]
 
 
-@pytest.mark.parametrize("case", ["values", "gaps", "candidates"])
-def test_a_run_that_0_1_0_began_ends_as_0_1_0_ended_it(case):
+def resume_from_0_1_0(case, *args):
     """Each case holds a checkpoint and the unbroken run's result, both by that release."""
     with tarfile.open(Path(__file__).parents[1] / "reference/format1/sample.tar.xz") as stored:
         stored.extractall()
-    resumed = sample(f"{case}/data.tsv", "--kernel", "portable", "--tolerance", 0.05, "--thin", 500, "--resume",
-                     *(["--candidates", 4, "--iterations", 600] if case == "candidates" else []),
+    resumed = sample(f"{case}/data.tsv", "--kernel", "portable", "--tolerance", 0.05, "--thin", 500, "--resume", *args,
                      output=f"{case}/posterior.h5")
     assert resumed["attrs"]["resumed_from"] > 0 and resumed["attrs"]["max_parents"] == 3
-    whole = read_posterior(f"{case}/whole.h5")
-    for name in whole.keys() - {"attrs", "notes", "warnings"}:
-        assert np.ravel(resumed[name]).tolist() == pytest.approx(np.ravel(whole[name]).tolist(), abs=1e-9), name
     grapnel("export", f"{case}/whole.h5", "--format", "graphml", "-o", "old.graphml")
     assert "<edge " in Path("old.graphml").read_text()
+    return resumed, read_posterior(f"{case}/whole.h5")
+
+
+def test_a_run_that_0_1_0_began_ends_as_0_1_0_ended_it():
+    resumed, whole = resume_from_0_1_0("values")
+    for name in whole.keys() - {"attrs", "notes", "warnings"}:
+        assert np.ravel(resumed[name]).tolist() == pytest.approx(np.ravel(whole[name]).tolist(), abs=1e-9), name
+
+
+@pytest.mark.parametrize("case, args", [("gaps", []), ("candidates", ["--candidates", 4, "--iterations", 600])])
+def test_with_missing_cells_it_keeps_its_past_and_goes_on_by_other_moves(case, args):
+    resumed, whole = resume_from_0_1_0(case, *args)
+    both, ours, theirs = np.intersect1d(resumed["trace/iteration"], whole["trace/iteration"], return_indices=True)
+    past = both <= resumed["attrs"]["resumed_from"]
+    assert past.any()
+    assert resumed["trace/log_score"][:, ours[past]] == pytest.approx(whole["trace/log_score"][:, theirs[past]], abs=1e-9)
+    assert np.array_equal(resumed.get("candidates"), whole.get("candidates"))
+    spread = np.hypot(resumed["mc_error"], whole["mc_error"])
+    assert (abs(resumed["network"] - whole["network"]) <= 4 * spread + 0.005).all()

@@ -47,6 +47,7 @@ static void make_problem(problem *p, size_t n, size_t max_parents, size_t entrie
     cubes->cells.entry = GRN_NEW(&p->pool, int32_t, 2 * n * entries);
     assert_ok(grn_cubes_fill(cubes, &p->data, 1, grn_isa_best(), 0, n, &err));
     p->guide->n_rungs = 3;
+    p->guide->n_moves = 2;
     memcpy(p->guide->temperature, (double[]){1, 2, 5}, 3 * sizeof(double));
 }
 
@@ -81,20 +82,20 @@ static void a_cube_sums_and_draws_its_families(void **state)
                 bool is_held =
                     grn_set_size(grn_cubes_key(cubes, child, set) >> cubes->cells.n_bits) < 2;
                 total += weight[set] = is_held ? tilted_weight(&p, child, set) : 0;
-                whole += chance[set] =
-                    grn_cubes_draw(cubes, child, key, NULL, NULL, &(grn_set){set});
+                whole += chance[set] = grn_cubes_draw(cubes, &(grn_cube_query){child, key, 0, NULL},
+                                                      NULL, &(grn_set){set});
             }
             assert_near(whole, 1, 1e-12);
             for (grn_set set = 0; set < SETS; set++)
                 assert_near(chance[set], weight[set] / total, 1e-3);
             const float favour[N] = {2, 1, 3, 0.5F, 1, 2, 4, 1, 3};
+            grn_cube_query query = {child, key, 0, favour};
             for (grn_set set = 0; set < SETS; set++)
-                chance[set] = set & ~within ? 0
-                                            : grn_cubes_draw(cubes, child, key, favour, NULL,
-                                                             &(grn_set){set});
+                chance[set] =
+                    set & ~within ? 0 : grn_cubes_draw(cubes, &query, NULL, &(grn_set){set});
             for (size_t trial = 0; trial < TRIALS; trial++) {
                 grn_set drawn;
-                double told = grn_cubes_draw(cubes, child, key, favour, &p.random, &drawn);
+                double told = grn_cubes_draw(cubes, &query, &p.random, &drawn);
                 assert_true(told == chance[drawn]);
                 observed[drawn]++;
             }
@@ -107,6 +108,32 @@ static void a_cube_sums_and_draws_its_families(void **state)
         }
         grn_pool_free(&p.pool);
     }
+}
+
+static void a_draw_can_need_a_parent(void **state)
+{
+    (void)state;
+    enum { N = 9, SETS = 1 << N };
+    problem p;
+    make_problem(&p, N, 4, 64, false);
+    const grn_cubes *cubes = &p.guide->cubes;
+    for (size_t parent = 1; parent < N; parent++) {
+        grn_cube_query query = {0, cubes->whole_key[0], cubes->bit[0][parent], NULL};
+        double chance[SETS] = {0}, observed[SETS] = {0}, whole = 0;
+        for (grn_set set = 0; set < SETS; set += 2) {
+            whole += chance[set] = grn_cubes_draw(cubes, &query, NULL, &(grn_set){set});
+            assert_true(chance[set] == 0 || set & grn_set_of(parent));
+        }
+        assert_near(whole, 1, 1e-12);
+        for (size_t trial = 0; trial < TRIALS; trial++) {
+            grn_set drawn;
+            double told = grn_cubes_draw(cubes, &query, &p.random, &drawn);
+            assert_true(told == chance[drawn]);
+            observed[drawn]++;
+        }
+        assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
+    }
+    grn_pool_free(&p.pool);
 }
 
 static void direct_scores_match_the_definition(void **state)
@@ -142,10 +169,14 @@ static size_t code_of(const grn_set *parents)
     return parents[0] | parents[1] << 4 | parents[2] << 8 | parents[3] << 12;
 }
 
+/* What moves a chain; or, for OFFERS, what its coldest order offers in place of its networks. */
+typedef enum { SWAPS, REVERSALS, OFFERS } mover;
+
 /* Chi-squared for the networks that a chain visits, thinned until they are as good as independent.
- * With `orders_only`, for those that its coldest order offers. */
-static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, bool orders_only)
+ */
+static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, mover by)
 {
+    bool orders_only = by == OFFERS;
     problem p;
     grn_error err;
     make_problem(&p, NODES, 3, entries, is_ruled);
@@ -178,11 +209,17 @@ static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, bool 
         .data = &p.data,
         .space = &p.space,
         .orders = p.guide,
+        .order_offers = by == REVERSALS ? 0 : 4,
         .isa = grn_isa_best()};
+    if (by == REVERSALS) {
+        plan.mix[GRN_MOVE_REVERSAL] = 20;
+        plan.moves_per_iteration = 50;
+    }
     grn_sampler *sampler;
     grn_chain *chain;
     grn_move_counts counts = {0};
     assert_ok(grn_sampler_make(&sampler, &plan, &table, &heat, &p.pool, &err));
+    grn_sampler_focus(sampler, (double[]){1, 8, 0, 2});
     assert_ok(grn_chain_make(&chain, sampler, 0, &p.pool, &err));
     for (size_t trial = 0; trial < TRIALS / 2; trial++) {
         for (size_t i = 0; i < 6; i++)
@@ -194,7 +231,7 @@ static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, bool 
         assert_true(number[code_of(parents)] > 0 || orders_only);
         observed[number[code_of(parents)] ? number[code_of(parents)] - 1 : 0]++;
     }
-    assert_true(counts.accepted[GRN_MOVE_ORDER] >
+    assert_true(counts.accepted[by == REVERSALS ? GRN_MOVE_REVERSAL : GRN_MOVE_ORDER] >
                 TRIALS); /* Or other moves would be all that is tested. */
     double excess = chi_squared_excess(probability, observed, count);
     grn_pool_free(&p.pool);
@@ -204,23 +241,32 @@ static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, bool 
 static void swaps_with_orders_keep_the_posterior(void **state)
 {
     (void)state;
-    assert_near(excess_of_run(8, false, true, false), 0, PASS);
-    assert_near(excess_of_run(8, true, false, false), 0, PASS);
-    assert_near(excess_of_run(16, false, false, false), 0, PASS);
+    assert_near(excess_of_run(8, false, true, SWAPS), 0, PASS);
+    assert_near(excess_of_run(8, true, false, SWAPS), 0, PASS);
+    assert_near(excess_of_run(16, false, false, SWAPS), 0, PASS);
+}
+
+static void moves_by_cube_keep_the_posterior(void **state)
+{
+    (void)state;
+    assert_near(excess_of_run(8, true, false, REVERSALS), 0, PASS);
+    assert_near(excess_of_run(16, false, false, REVERSALS), 0, PASS);
 }
 
 static void the_offers_alone_would_not(void **state)
 {
     (void)state;
-    assert_true(excess_of_run(8, false, true, true) > 2 * PASS);
+    assert_true(excess_of_run(8, false, true, OFFERS) > 2 * PASS);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_cube_sums_and_draws_its_families),
+                                       cmocka_unit_test(a_draw_can_need_a_parent),
                                        cmocka_unit_test(direct_scores_match_the_definition),
                                        cmocka_unit_test(orders_are_counted_without_bias),
                                        cmocka_unit_test(swaps_with_orders_keep_the_posterior),
+                                       cmocka_unit_test(moves_by_cube_keep_the_posterior),
                                        cmocka_unit_test(the_offers_alone_would_not)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
