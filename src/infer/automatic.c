@@ -11,6 +11,10 @@
 #include "infer/estimate.h"
 #include "infer/method.h"
 
+/* The share of zeros. At 0.55 consensus is a little more accurate on simulated counts; at 0.7, two
+ * halves of real cells share 2.5 times as many of contrast's best pairs. */
+#define SPARSE 0.6
+
 typedef struct {
     const method *method;
     const char *reason;
@@ -37,6 +41,16 @@ static bool consensus_fits(job *run, const grn_problem *problem, const gene_set 
     return team_min(&run->team, shared <= shared_room(&run->team) && fits) > 0;
 }
 
+static bool mostly_zeros(const grn_expression *data)
+{
+    if (data->row_start)
+        return true;
+    size_t n_cells = grn_expression_stored(data), n_zeros = 0;
+    for (size_t i = 0; i < n_cells; i++)
+        n_zeros += data->values[i] == 0;
+    return (double)n_zeros >= SPARSE * (double)n_cells;
+}
+
 /* Most of the pairs that matter then hold a gene seen in few cells, whose partial correlations and
  * parents are noise. */
 static bool is_sparse_counts(job *run, const grn_expression *data)
@@ -45,7 +59,7 @@ static bool is_sparse_counts(job *run, const grn_expression *data)
         return false;
     /* A table of residuals no longer shows its zeros, and their ranks would follow depth. */
     bool are_residuals = grn_design_rank(data->design) == 1;
-    return data->row_start ||
+    return mostly_zeros(data) ||
            (are_residuals && estimator_of(run, data).estimator == GRN_ESTIMATOR_ROBUST);
 }
 

@@ -146,7 +146,8 @@ def test_spikes_in_a_handful_of_samples_make_no_edge():
     assert not spiked & set(pairs[:1000]) and "pulled in 20 lone spikes" in said
 
 
-@pytest.mark.parametrize("mean, spread, method, least", [(0.6, 0.8, "consensus", 0.41), (0.15, 0.5, "contrast", 0.12)])
+@pytest.mark.parametrize("mean, spread, method, least", [(0.6, 0.8, "consensus", 0.41), (0.3, 0.5, "contrast", 0.24),
+                                                         (0.15, 0.5, "contrast", 0.12)])
 def test_the_default_finds_a_known_network_in_counts(mean, spread, method, least):
     found = []
     for seed in 1, 2, 3:
