@@ -5,7 +5,9 @@
 
 #include "bayes/tally.h"
 
-#define FLAT_BETA 0.6
+/* A rare level can make the guide wrong by many nats, and a chain then sticks unless it is flat. */
+#define FLAT_BETA_FOR_LEVELS 0.3
+#define FLAT_BETA_FOR_VALUES 0.7
 #define HOTTEST 1000.0
 
 static const grn_space *space_of(const ensemble *chains)
@@ -108,7 +110,8 @@ grn_status ensemble_start(job *run, const sample_settings *settings, score_table
     if (settings->linear_importance)
         chains->heat[n_heats(settings)].is_linear = true;
     if (has_missing)
-        chains->heat[count - 1].beta = FLAT_BETA;
+        chains->heat[count - 1].beta =
+            settings->plan.data->is_discrete ? FLAT_BETA_FOR_LEVELS : FLAT_BETA_FOR_VALUES;
     score_table_fill_heats(run, scores, chains->heat, count);
     return team_agree(&run->team, make_chains(chains, err), err);
 }
