@@ -36,7 +36,7 @@ typedef struct {
      * coordinates along orthonormal vectors, [n_given][stride]. */
     const float *given;
     size_t n_given;
-    float *weights, *group_sums, *scales, *rows;
+    float *weights, *scales, *rows;
 } parent_sampler;
 
 /* Fills in the scratch. The caller checks the pool. */

@@ -2,9 +2,9 @@
  * predictors explain its correlation with the other regulators. With hidden causes, or causes that
  * are measured badly, they do not, and the genes that are measured best would be taken for hubs. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "consensus/ballot.h"
+#include "core/sort.h"
 #include "expression/design.h"
 
 /* Chosen on the data that docs/performance.md names. */
@@ -78,12 +78,6 @@ static double unexplained_share(const ballot *box, size_t target, residuals *lef
     return fmin(1, fmax(0, after / fmax(before, 1e-3)));
 }
 
-static int by_size(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 grn_status ballot_measure_trust(const ballot *box, float *trust, grn_error *err)
 {
     grn_status status;
@@ -93,14 +87,12 @@ grn_status ballot_measure_trust(const ballot *box, float *trust, grn_error *err)
                       .variance = GRN_NEW(&pool, float, count),
                       .basis = GRN_NEW(&pool, float, count),
                       .explained = GRN_NEW(&pool, float, count)};
-    int64_t *shares = GRN_NEW(&pool, int64_t, n);
+    double *shares = GRN_NEW(&pool, double, n);
     GRN_OR_CLEANUP(checkpoint_pause(box->run, grn_pool_status(&pool, err), err));
     for (size_t target = box->targets.begin; target < box->targets.end; target++)
-        shares[target] = (int64_t)(unexplained_share(box, target, &left) * FIXED_ONE);
-    team_reduce(&box->run->team, shares, n * sizeof(int64_t), TEAM_SUM);
-    qsort(shares, n, sizeof *shares, by_size);
-    int64_t median = (shares[(n - 1) / 2] + shares[n / 2]) / 2;
-    *trust = (float)(1 / (1 + pow((double)median / FIXED_ONE / half_trusted_share, 4)));
+        shares[target] = unexplained_share(box, target, &left);
+    team_reduce(&box->run->team, shares, n * sizeof *shares, TEAM_OR);
+    *trust = (float)(1 / (1 + pow(grn_median(shares, n) / half_trusted_share, 4)));
 cleanup:
     grn_pool_free(&pool);
     return status;
