@@ -121,16 +121,14 @@ static grn_status measure_tile(void *state, size_t index, grn_error *err)
     const grn_keyed *keys = work->by_tile;
     while (work->next < work->n_measured && keys[work->next].key >> 32 < index)
         work->next++;
-    float statistics[MOST_GROUPS * GRN_TILE_COLUMNS];
     for (size_t i = work->next; i < work->n_measured && keys[i].key >> 32 == index; i++) {
         size_t row = (uint32_t)keys[i].key;
         if (i == work->next)
             difference_measure(&work->test, work->matrix.tiles[index]);
         bool is_new_row = i == work->next || keys[i].key != keys[i - 1].key;
-        for (size_t g = 0; is_new_row && work->groups.n_tested > 1 && g < work->groups.n_tested;
-             g++)
-            difference_row(&work->test, g, row, statistics + g * GRN_TILE_COLUMNS);
-        measure_edge(work, keys[i].item, row, keys[i].extra, statistics);
+        if (is_new_row && work->groups.n_tested > 1)
+            difference_row(&work->test, row);
+        measure_edge(work, keys[i].item, row, keys[i].extra, work->test.statistics);
     }
     return GRN_OK;
 }

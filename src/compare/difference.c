@@ -95,6 +95,7 @@ grn_status difference_start(job *run, const grn_expression *data, const gene_set
     test->replicates = GRN_NEW(&test->pool, replicate, count);
     test->correlations = GRN_NEW(&test->pool, float, TILE_CELLS);
     test->variances = GRN_NEW(&test->pool, float, TILE_CELLS);
+    test->statistics = GRN_NEW(&test->pool, float, groups->n_tested *GRN_TILE_COLUMNS);
     for (size_t group = 0; group < groups->n_groups; group++)
         test->tiles[group].cells = GRN_NEW(&test->pool, float, GROUP_PARTS *TILE_CELLS);
     bool *keep = GRN_NEW(&test->pool, bool, data->n_samples);
@@ -125,9 +126,11 @@ void difference_measure(difference *test, grn_tile tile)
     }
 }
 
-void difference_row(const difference *test, size_t group, size_t row, float *out)
+const float *difference_row(const difference *test, size_t row)
 {
-    test->kernel->contrast(test->tiles, test->groups->n_groups, group, row, out);
+    test->kernel->contrast(test->tiles, test->groups->n_groups, test->groups->n_tested, row,
+                           test->statistics);
+    return test->statistics;
 }
 
 static void compute_tile(void *state, grn_tile tile, float *out)
@@ -135,10 +138,10 @@ static void compute_tile(void *state, grn_tile tile, float *out)
     difference *test = state;
     difference_measure(test, tile);
     for (size_t row = 0; row < tile.n_rows; row++, out += GRN_TILE_COLUMNS) {
-        difference_row(test, 0, row, out);
+        const float *other = difference_row(test, row);
+        memcpy(out, other, GRN_TILE_COLUMNS * sizeof *out);
         for (size_t group = 1; group < test->groups->n_tested; group++) {
-            float other[GRN_TILE_COLUMNS];
-            difference_row(test, group, row, other);
+            other += GRN_TILE_COLUMNS;
             for (size_t c = 0; c < GRN_TILE_COLUMNS; c++)
                 out[c] = other[c] > out[c] ? other[c] : out[c];
         }

@@ -18,6 +18,7 @@ typedef struct {
     replicate *replicates;
     size_t n_replicates;
     float *correlations, *variances; /* One replicate's tile. */
+    float *statistics;
     group_tile tiles[MOST_GROUPS];
     grn_pool pool;
 } difference;
@@ -27,8 +28,9 @@ grn_status difference_start(job *run, const grn_expression *data, const gene_set
                             const grouping *groups, difference *test, grn_error *err);
 /* Fills test->tiles. */
 void difference_measure(difference *test, grn_tile tile);
-/* From those, the statistic of one group against the others, for one row of the tile. */
-void difference_row(const difference *test, size_t group, size_t row, float *out);
+/* From those, each tested group's statistic against the others, for one row of the tile:
+ * [n_tested][GRN_TILE_COLUMNS], good until the next call. */
+const float *difference_row(const difference *test, size_t row);
 /* The largest statistic of any tested group, as a source of tiles. */
 tile_source difference_source(difference *test);
 /* The chance of so large a statistic in any tested group. */

@@ -4,9 +4,8 @@
 
 #include "core/pool.h"
 #include "grapnel/samples.h"
+#include "kernels/difference.h"
 #include "run/job.h"
-
-enum { MOST_GROUPS = 64 };
 
 /* A replicate is a group's samples, or with donors those of one donor in it. Start from {0}. */
 typedef struct {

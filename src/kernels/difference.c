@@ -65,37 +65,57 @@ SIMD_INLINE vfloat departure(side a, side b, vfloat of_a, vfloat of_b)
            v_sqrt(a.variance * of_b * of_b + b.variance * of_a * of_a + 1e-20F);
 }
 
-static void contrast(const group_tile *groups, size_t n_groups, size_t tested, size_t row,
+/* Adds a side whose terms count for this share. */
+SIMD_INLINE side joined(side sum, side other, float share)
+{
+    return (side){sum.r + share * other.r,
+                  sum.variance + share * share * other.variance,
+                  sum.among_donors + share * share * other.among_donors,
+                  sum.low + share * other.low,
+                  sum.high + share * other.high,
+                  sum.n_samples + other.n_samples};
+}
+
+/* `own` is a's weight, and `all` that of both. */
+SIMD_INLINE vfloat statistic(side a, side b, float own, float all)
+{
+    vfloat shared = (own * a.r + (all - own) * b.r) * (1 / all);
+    a.variance = variance_about(a, shared);
+    b.variance = variance_about(b, shared);
+    /* A small group can miss the rare cells that make a pair vary, by chance. */
+    vfloat pooled = (own * own * a.variance + (all - own) * (all - own) * b.variance) * (1 / all);
+    a.variance = v_max(a.variance, pooled * (1 / own));
+    b.variance = v_max(b.variance, pooled * (1 / (all - own)));
+    vfloat plain = departure(a, b, v_splat(1), v_splat(1));
+    vfloat one = departure(a, b, a.low, b.high), other = departure(a, b, a.high, b.low);
+    vfloat least = v_min(plain, v_min(one, other)), most = v_max(plain, v_max(one, other));
+    return v_max(v_max(least, -most), v_splat(0));
+}
+
+/* The rest are those before a group and those after it. Taking it from the sum of all could cancel.
+ */
+static void contrast(const group_tile *groups, size_t n_groups, size_t n_tested, size_t row,
                      float *out)
 {
-    float all = 0, own = group_weight(&groups[tested]);
+    const side none = {.r = {0}};
+    side sides[MOST_GROUPS], after[MOST_GROUPS];
+    float all = 0;
     for (size_t g = 0; g < n_groups; g++)
         all += group_weight(&groups[g]);
     for (size_t column = 0; column < GRN_TILE_COLUMNS; column += LANES) {
-        side a = side_of(&groups[tested], row, column), b = {.r = {0}};
-        for (size_t g = 0; g < n_groups; g++) {
-            if (g == tested)
-                continue;
-            side other = side_of(&groups[g], row, column);
-            float share = group_weight(&groups[g]) / (all - own);
-            b = (side){b.r + share * other.r,
-                       b.variance + share * share * other.variance,
-                       b.among_donors + share * share * other.among_donors,
-                       b.low + share * other.low,
-                       b.high + share * other.high,
-                       b.n_samples + other.n_samples};
+        side sum = none;
+        for (size_t g = n_groups; g-- > 0;) {
+            after[g] = sum;
+            sides[g] = side_of(&groups[g], row, column);
+            sum = joined(sum, sides[g], group_weight(&groups[g]));
         }
-        vfloat shared = (own * a.r + (all - own) * b.r) / all;
-        a.variance = variance_about(a, shared);
-        b.variance = variance_about(b, shared);
-        /* A small group can miss the rare cells that make a pair vary, by chance. */
-        vfloat pooled = (own * own * a.variance + (all - own) * (all - own) * b.variance) / all;
-        a.variance = v_max(a.variance, pooled / own);
-        b.variance = v_max(b.variance, pooled / (all - own));
-        vfloat plain = departure(a, b, v_splat(1), v_splat(1));
-        vfloat one = departure(a, b, a.low, b.high), other = departure(a, b, a.high, b.low);
-        vfloat least = v_min(plain, v_min(one, other)), most = v_max(plain, v_max(one, other));
-        *(vfloat *)(out + column) = v_max(v_max(least, -most), v_splat(0));
+        sum = none;
+        for (size_t g = 0; g < size_min(n_tested, n_groups); g++) {
+            float own = group_weight(&groups[g]);
+            side rest = joined(none, joined(sum, after[g], 1), 1 / (all - own));
+            *(vfloat *)(out + g * GRN_TILE_COLUMNS + column) = statistic(sides[g], rest, own, all);
+            sum = joined(sum, sides[g], own);
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include "kernels/tile.h"
 
+enum { MOST_GROUPS = 64 };
+
 typedef struct {
     grn_tile tile;
     const float *correlations, *variances; /* [tile.n_rows][GRN_TILE_COLUMNS] */
@@ -33,8 +35,8 @@ static inline float group_weight(const group_tile *group)
 typedef struct {
     /* The first replicate of a group sets its sums. */
     void (*add)(const replicate_tile *replicate, const group_tile *group);
-    /* Fills out[GRN_TILE_COLUMNS] with the size of the statistic. */
-    void (*contrast)(const group_tile *groups, size_t n_groups, size_t tested, size_t row,
+    /* Fills out[n_tested][GRN_TILE_COLUMNS] with the size of the first groups' statistics. */
+    void (*contrast)(const group_tile *groups, size_t n_groups, size_t n_tested, size_t row,
                      float *out);
 } difference_kernel;
 
