@@ -12,19 +12,11 @@
 
 #include "algebra/product.h"
 #include "kernels/correlation.h"
+#include "kernels/sparse.h"
 #include "mi/profile.h"
 
-enum { CHUNK = 512, CHUNKS_A_SUM = 8, STRIDE = CHUNK + 16, SLOTS = GRN_TILE_COLUMNS + 5 };
+enum { CHUNK = SPARSE_CHUNK, CHUNKS_A_SUM = 8, STRIDE = CHUNK + 16, SLOTS = SPARSE_SLOTS };
 enum { TILE_CELLS = GRN_TILE_ROWS * GRN_TILE_COLUMNS };
-
-/* The value that goes into r, and the squared residual. */
-typedef float terms __attribute__((vector_size(2 * sizeof(float)), aligned(4)));
-
-/* A gene's cell in the chunk; or, listed under its sample, with the gene's column as its place. */
-typedef struct {
-    terms terms;
-    uint32_t place;
-} entry;
 
 /* A profile holds the coefficients on the design, the slope that is kept, how the variance follows
  * the design, and the factor for unit length. A record holds the residual of each listed cell. The
@@ -34,8 +26,9 @@ typedef struct {
     size_t rank;
     float *squares, *variances; /* Like task->out. */
     float *dense[2];            /* Both terms: [rows, then columns][STRIDE] */
-    entry *by_sample;           /* [CHUNK][SLOTS] */
-    terms *sums;                /* [GRN_TILE_ROWS][SLOTS]; zeros between tiles. */
+    sparse_columns *columns;
+    entry *row_cells; /* Of all rows, in one chunk. */
+    terms *sums;      /* [GRN_TILE_ROWS][SLOTS]; zeros between tiles. */
 } workspace;
 
 static grn_status use_design(grn_mim *mim, workspace *work, grn_error *err)
@@ -66,7 +59,11 @@ static grn_status start(grn_mim *mim, grn_error *err)
     work->variances = MIM_NEW(mim, float, TILE_CELLS);
     for (int term = 0; term < 2; term++)
         work->dense[term] = MIM_NEW(mim, float, (GRN_TILE_ROWS + GRN_TILE_COLUMNS) * STRIDE);
-    work->by_sample = MIM_NEW(mim, entry, CHUNK * SLOTS);
+    work->columns = MIM_NEW(mim, sparse_columns, 1);
+    GRN_OR_RETURN(grn_pool_status(&mim->pool, err));
+    work->columns->common = MIM_NEW(mim, terms, CHUNK * GRN_TILE_COLUMNS);
+    work->columns->by_sample = MIM_NEW(mim, entry, CHUNK * SLOTS);
+    work->row_cells = MIM_NEW(mim, entry, CHUNK * GRN_TILE_ROWS);
     work->sums = MIM_NEW(mim, terms, GRN_TILE_ROWS * SLOTS);
     /* The coefficients stand in for the zeros only if no cell is missing. */
     for (size_t gene = 0; gene < mim->n_genes; gene++)
@@ -209,81 +206,90 @@ static void add_densely(const grn_mim *mim, const tile_task *task, cursor *curso
                           .mode = first ? GRN_PRODUCT_ADD : GRN_PRODUCT_SET});
 }
 
-/* Only samples that list both genes are visited. Lists are padded to whole steps with a spare
- * column, which makes their ends easier to predict. */
-static void add_sparsely(const grn_mim *mim, const tile_task *task, cursor *cursors, size_t first,
-                         size_t length)
+/* Shares of the samples: a column that lists more is common, and against common columns, rows that
+ * list more are quicker as dense. Those of AVX-512 are scaled from the others, which are measured.
+ */
+static const struct {
+    double common, dense;
+} crossovers[] = {[GRN_ISA_PORTABLE] = {0.15, 0.6},
+                  [GRN_ISA_AVX2] = {0.09, 0.35},
+                  [GRN_ISA_AVX512] = {0.06, 0.25}};
+
+/* Puts the common columns first, and returns how many they are. */
+static size_t choose_slots(const grn_mim *mim, const tile_task *task, uint32_t *slot_of)
 {
-    enum { STEP = 4 };
+    double least = crossovers[mim->settings.isa].common * (double)mim->n_samples;
+    uint32_t n_common = 0, last = (uint32_t)task->n_columns;
+    for (size_t c = 0; c < task->n_columns; c++)
+        slot_of[c] = task->columns[c].n_listed > least ? n_common++ : --last;
+    return n_common;
+}
+
+static void add_sparsely(const grn_mim *mim, const tile_task *task, cursor *cursors,
+                         const uint32_t *slot_of, size_t first, size_t length)
+{
     const workspace *work = mim->workspace;
-    entry entries[CHUNK];
-    uint32_t counts[CHUNK] = {0};
-    for (uint32_t c = 0; c < task->n_columns; c++) {
-        size_t count = next_entries(mim, &task->columns[c], &cursors[task->n_rows + c], first,
-                                    length, entries);
-        for (const entry *cell = entries; cell < entries + count; cell++)
-            work->by_sample[cell->place * SLOTS + counts[cell->place]++] = (entry){cell->terms, c};
-    }
-    for (size_t sample = 0; sample < length; sample++)
-        for (size_t i = 0; i < STEP; i++)
-            work->by_sample[sample * SLOTS + counts[sample] + i] =
-                (entry){{0, 0}, GRN_TILE_COLUMNS};
-    for (size_t r = 0; r < task->n_rows; r++) {
-        size_t count = next_entries(mim, &task->rows[r], &cursors[r], first, length, entries);
-        terms *sums = work->sums + r * SLOTS;
-        for (const entry *cell = entries; cell < entries + count; cell++) {
-            const entry *other = work->by_sample + cell->place * SLOTS;
-            const terms own = cell->terms;
-            for (const entry *end = other + counts[cell->place]; other < end; other += STEP)
-                for (size_t i = 0; i < STEP; i++)
-                    sums[other[i].place] += own * other[i].terms;
-        }
-    }
+    const sparse_kernel *kernel = KERNEL_PICK(grn_sparse, mim->settings.isa);
+    entry *cells = work->row_cells;
+    work->columns->length = length;
+    kernel->clear(work->columns);
+    for (size_t c = 0; c < task->n_columns; c++)
+        kernel->put(
+            work->columns, slot_of[c], cells,
+            next_entries(mim, &task->columns[c], &cursors[task->n_rows + c], first, length, cells));
+    size_t starts[GRN_TILE_ROWS + 1] = {0};
+    for (size_t r = 0; r < task->n_rows; r++)
+        starts[r + 1] = starts[r] + next_entries(mim, &task->rows[r], &cursors[r], first, length,
+                                                 cells + starts[r]);
+    kernel->add(work->columns, cells, starts, task->n_rows, work->sums);
 }
 
 /* Moves the sums into the totals, before they grow so large that single precision loses terms. */
-static void bank_sums(const workspace *work, const tile_task *task, bool is_first)
+static void bank_sums(const workspace *work, const tile_task *task, const uint32_t *slot_of,
+                      bool is_first)
 {
     for (size_t r = 0; r < task->n_rows; r++) {
-        const float *sums = (const float *)(work->sums + r * SLOTS);
-        float *values = task->out + r * GRN_TILE_COLUMNS;
-        float *squares = work->squares + r * GRN_TILE_COLUMNS;
+        const terms *sums = work->sums + r * SLOTS;
+        float *restrict values = task->out + r * GRN_TILE_COLUMNS;
+        float *restrict squares = work->squares + r * GRN_TILE_COLUMNS;
         if (is_first) {
             memset(values, 0, GRN_TILE_COLUMNS * sizeof *values);
             memset(squares, 0, GRN_TILE_COLUMNS * sizeof *squares);
         }
-        for (size_t c = 0; c < GRN_TILE_COLUMNS; c++) {
-            values[c] += sums[2 * c];
-            squares[c] += sums[2 * c + 1];
+        for (size_t c = 0; c < task->n_columns; c++) {
+            terms sum = sums[slot_of[c]];
+            values[c] += sum[0];
+            squares[c] += sum[1];
         }
         memset(work->sums + r * SLOTS, 0, SLOTS * sizeof(terms));
     }
 }
 
-static double listed_share(const encoded_gene *genes, size_t count, size_t n_samples)
+static bool is_quicker_sparse(const grn_mim *mim, const tile_task *task)
 {
-    double listed = 0;
-    for (size_t i = 0; i < count; i++)
-        listed += genes[i].n_listed;
-    return listed / (double)(count * n_samples);
+    double m = (double)mim->n_samples, rows = 0, columns = 0;
+    for (size_t r = 0; r < task->n_rows; r++)
+        rows += task->rows[r].n_listed / m;
+    for (size_t c = 0; c < task->n_columns; c++)
+        columns += fmin(1, task->columns[c].n_listed / m / crossovers[mim->settings.isa].common);
+    return rows * columns <
+           crossovers[mim->settings.isa].dense * (double)(task->n_rows * task->n_columns);
 }
 
 static void add_up(const grn_mim *mim, const tile_task *task)
 {
-    /* Measured crossovers, in the share of samples that list both genes. */
-    static const double most_listed[] = {
-        [GRN_ISA_PORTABLE] = 0.15, [GRN_ISA_AVX2] = 0.05, [GRN_ISA_AVX512] = 0.03};
     const workspace *work = mim->workspace;
     size_t m = mim->n_samples, step = divide_up(m, divide_up(m, CHUNK));
-    bool is_sparse = listed_share(task->rows, task->n_rows, m) *
-                         listed_share(task->columns, task->n_columns, m) <
-                     most_listed[mim->settings.isa];
+    bool is_sparse = is_quicker_sparse(mim, task);
     cursor cursors[GRN_TILE_ROWS + GRN_TILE_COLUMNS] = {{0}};
-    for (size_t first = 0, done = 1; first < m; first += step, done++) {
-        (is_sparse ? add_sparsely : add_densely)(mim, task, cursors, first,
-                                                 size_min(step, m - first));
-        if (is_sparse && (done % CHUNKS_A_SUM == 0 || first + step >= m))
-            bank_sums(work, task, done <= CHUNKS_A_SUM);
+    uint32_t slot_of[GRN_TILE_COLUMNS];
+    work->columns->n_common = choose_slots(mim, task, slot_of);
+    for (size_t first = 0; !is_sparse && first < m; first += step)
+        add_densely(mim, task, cursors, first, size_min(step, m - first));
+    for (size_t first = 0, done = 1; is_sparse && first < m; first += step, done++) {
+        add_sparsely(mim, task, cursors, slot_of, first, size_min(step, m - first));
+        if (done % CHUNKS_A_SUM == 0 || first + step >= m)
+            bank_sums(work, task, slot_of, done <= CHUNKS_A_SUM);
     }
 }
 

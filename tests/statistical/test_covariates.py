@@ -48,7 +48,7 @@ def test_prepared_values_are_the_residuals_of_the_observed_cells():
 @pytest.mark.parametrize("kernel", kernels())
 @pytest.mark.parametrize("zeros", [(0, 0), (-0.3, 0.7), (0.8, 0.97)])
 def test_robust_matches_its_definition(zeros, kernel):
-    values, options, regressors = study(70, 700, zeros, 2)
+    values, options, regressors = study(150, 700, zeros, 2)
     expected = plain_robust(values, regressors)
     np.fill_diagonal(expected, 1)
     found = signed_correlation(*options, "--estimator", "robust", "--kernel", kernel)

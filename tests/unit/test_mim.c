@@ -94,6 +94,13 @@ static void several_chunks_of_samples_match(void **state)
     }
 }
 
+static void several_panels_of_sparse_genes_match(void **state)
+{
+    (void)state;
+    check_shape((awkward_shape){170, 1100, 0.85, 0, true, 6},
+                settings_for(GRN_ESTIMATOR_BSPLINE, 0, 10), 300);
+}
+
 static void many_bins_match(void **state)
 {
     (void)state;
@@ -162,6 +169,7 @@ int main(void)
         cmocka_unit_test(random_shapes_match_the_definitions),
         cmocka_unit_test(matrices_of_many_tiles_match),
         cmocka_unit_test(several_chunks_of_samples_match),
+        cmocka_unit_test(several_panels_of_sparse_genes_match),
         cmocka_unit_test(many_bins_match),
         cmocka_unit_test(counts_do_not_overflow_at_70000_samples),
         cmocka_unit_test(rank_statistics_do_not_overflow_at_70000_samples),
