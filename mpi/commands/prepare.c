@@ -247,15 +247,19 @@ static grn_status run_prepare(job *run, grn_error *err)
     grn_status status;
     output out = {0};
     input in = {0};
-    double start = clock_seconds();
     GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
     GRN_OR_CLEANUP(input_load(run, run->options.operands[0], &in, err));
     double n_cells = (double)in.data.n_genes * (double)in.data.n_samples;
     /* Writing takes about 50 ns for each number, and 2 for each zero. */
     double seconds = 5e-8 * (double)grn_expression_stored(&in.data) + 2e-9 * n_cells;
+    /* A gene's values, its bins and their sorting, and its line of text. */
+    double row_bytes =
+        (double)in.data.n_samples * (16 + 34 * run->options.given.disc + GRN_NUMBER_WIDTH);
     if (run->options.dry_run)
-        print_resources(run, (double)grn_expression_bytes(&in.data) + job_base_bytes(run),
-                        clock_seconds() - start + seconds);
+        print_resources(run,
+                        job_data_bytes(run, &in.data) + job_base_bytes(run) +
+                            row_bytes * run->team.node_size,
+                        seconds);
     else
         GRN_OR_CLEANUP(write_prepared(run, &out, &in.data, err));
 cleanup:

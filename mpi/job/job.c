@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,6 +77,9 @@ static void time_phase(void *state, const char *name)
         double seconds = (earlier ? earlier->valuedouble : 0) + now - host->phase_start;
         keep_record(host, key, GRN_FLOAT64, &seconds);
     }
+    /* The allocator would keep up to 64 MB a thread for ever, which no estimate could foresee. */
+    if (name && host->phase && strcmp(name, host->phase) != 0 && now - host->phase_start > 0.01)
+        malloc_trim(0);
     host->phase = name;
     host->phase_start = now;
     if (!name && job_is_root(host->run))
@@ -130,6 +134,7 @@ static grn_status run_on(const team *ranks, void *state, grn_error *err)
     const order *asked = state;
     job_host host = {.origin = asked->origin,
                      .record = cJSON_CreateObject(),
+                     .start = clock_seconds(),
                      .store = {.ops = &checkpoint_files}};
     job run = {*ranks, *asked->values, .notes = {print_and_keep, &host},
                .monitor = {asked->values->quiet ? NULL : print_progress, is_asked_to_stop,

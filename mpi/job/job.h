@@ -33,7 +33,7 @@ typedef struct {
     /* A flat object that becomes a result's root attributes. It starts with the options. */
     cJSON *record;
     const char *phase;
-    double phase_start;
+    double start, phase_start;
     double next_progress; /* In a log, in seconds into the task. */
     grn_store store;
     char *manifest; /* What the checkpoint's job is, as JSON. */

@@ -239,7 +239,7 @@ grn_status result_write_matrices(job *run, result *file, const result_matrices *
 {
     grn_status status;
     grn_pool pool = {0};
-    strip_writer writer = {matrices, .height = 1 + (1 << 20) / (matrices->n_columns + 1)};
+    strip_writer writer = {matrices, .height = 1 + (1 << 18) / (matrices->n_columns + 1)};
     if (job_is_root(run))
         make_matrices(file, matrices, writer.places);
     GRN_OR_RETURN(agree_on_file(run, file, err));

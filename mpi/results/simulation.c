@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/format.h"
+#include "job/resources.h"
 #include "output/owned.h"
 #include "output/table.h"
 #include "results/network.h"
@@ -67,6 +68,7 @@ static grn_status share_network(job *run, data_set *set, grn_error *err)
 /* Every rank holds the levels of all regulators. */
 static grn_status check_size(job *run, data_set *set, grn_error *err)
 {
+    enum { BYTES_A_SAMPLE = 120, BYTES_A_GENE = 100, BYTES_A_LINK = 4 * sizeof(grn_link) };
     const double seconds_per_value = 1e-7, samples = (double)run->options.sim_samples;
     bool *regulates = GRN_NEW(&set->pool, bool, set->genes.count);
     GRN_OR_RETURN(grn_pool_status(&set->pool, err));
@@ -75,16 +77,20 @@ static grn_status check_size(job *run, data_set *set, grn_error *err)
         bytes += regulates[set->links.items[i].source] ? 0 : samples * sizeof(double);
         regulates[set->links.items[i].source] = true;
     }
-    if (bytes * run->team.node_size > memory_available())
+    bytes *= run->options.sim_network ? 2 : 1; /* Regulators in a cycle are held twice. */
+    bytes += BYTES_A_SAMPLE * samples + BYTES_A_GENE * (double)set->genes.count +
+             (double)(BYTES_A_LINK * set->links.count);
+    if (run->options.dry_run) {
+        grn_note(
+            &run->notes, "would write about %s",
+            grn_describe_bytes(n_values * (run->options.sim_model == GRN_MODEL_HILL ? 7 : 2)).text);
+        print_resources(run, job_base_bytes(run) + bytes * run->team.node_size,
+                        n_values * seconds_per_value / run->team.size);
+    } else if (bytes * run->team.node_size > memory_available()) {
         return GRN_FAIL(err, GRN_ERR_MEMORY, "the regulators' levels need %s a rank; %s is free",
                         grn_describe_bytes(bytes).text,
                         grn_describe_bytes(memory_available()).text);
-    if (run->options.dry_run && job_is_root(run))
-        printf(
-            "simulate needs %s a rank and about %s, and writes about %s\n",
-            grn_describe_bytes(bytes).text,
-            grn_describe_seconds(n_values * seconds_per_value / run->team.size).text,
-            grn_describe_bytes(n_values * (run->options.sim_model == GRN_MODEL_HILL ? 7 : 2)).text);
+    }
     return GRN_OK;
 }
 

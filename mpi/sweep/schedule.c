@@ -10,6 +10,7 @@
 #include "job/checkpoint.h"
 #include "job/resources.h"
 #include "parallel/ranks.h"
+#include "run/memory.h"
 #include "sweep/books.h"
 #include "sweep/execute.h"
 
@@ -251,6 +252,7 @@ grn_status sweep_preview(sweep *all, grn_error *err)
         seconds += work.runs[i].needs.seconds;
         bytes = fmax(bytes, work.runs[i].needs.bytes_per_node);
     }
+    bytes = fmax(bytes, team_max(ranks, memory_peak())); /* Reading may take the most. */
     double side_by_side = fmin(ranks->node_size, (double)work.count);
     if (work.count > 0)
         print_resources(all->run,

@@ -5,13 +5,13 @@
 
 #include "consensus/shortlist.h"
 
-double grn_consensus_bytes(const grn_consensus_settings *settings)
+double grn_consensus_bytes(const team *ranks, const grn_consensus_settings *settings)
 {
     return (double)(settings->list.n_genes * parents_stride(settings->n_regulators)) *
                sizeof(float) +
            (double)(settings->list.n_genes * sizeof(shortlist)) *
                (settings->n_regulators >= FEWEST_TO_SHORTLIST) +
-           grn_partial_bytes(settings->list);
+           grn_partial_bytes(ranks, settings->list);
 }
 
 double grn_consensus_seconds(const grn_consensus_settings *settings)

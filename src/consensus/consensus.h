@@ -15,7 +15,7 @@ typedef struct {
 } grn_consensus_settings;
 
 /* The most that grn_consensus_compute takes on a node. */
-double grn_consensus_bytes(const grn_consensus_settings *settings);
+double grn_consensus_bytes(const team *ranks, const grn_consensus_settings *settings);
 /* A rough guess at one core's time. */
 double grn_consensus_seconds(const grn_consensus_settings *settings);
 

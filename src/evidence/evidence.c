@@ -126,6 +126,9 @@ static job_needs needs_of(const inquiry *work)
     double pools = fmin((double)work->data->n_samples, 1000 + (double)work->perturbed.count / 10);
     pools = work->perturbed.count > 0 ? pools : 0;
     double floats = 2 * n * r + r * r + fmax(r * steps, (n + r) * pools);
+    /* Each rank has a strip of targets with what is given for them, and lists by sample. */
+    floats += work->run->team.node_size * (4 * (double)work->all.strip * (fmax(steps, pools) + r) +
+                                           40 * (double)work->data->n_samples);
     double seconds = n * r * (steps * 0.45e-9 + pools * 0.1e-9 + 200e-9);
     job_needs known = known_needs(work);
     return (job_needs){floats * sizeof(float) + known.bytes_per_node, seconds + known.seconds};

@@ -28,15 +28,14 @@ static bool consensus_fits(job *run, const grn_problem *problem, const gene_set 
     if (grn_partial_check(settings.list, &unused) != GRN_OK)
         return false;
     const options *values = &run->options;
-    double data = (double)grn_expression_bytes(problem->data);
+    double data = job_data_bytes(run, problem->data);
     double matrix = pair_matrix_bytes(&run->team, grn_tiling_of(genes->size, genes->n_regulators),
                                       HELD_BY_NODE);
     double shared = (1 + values->given.fdr + 3 * values->given.bootstraps) * matrix +
-                    grn_consensus_bytes(&settings);
+                    grn_consensus_bytes(&run->team, &settings);
     /* Generous for the encodings, a resampled copy and the list of edges. */
-    double other =
-        (values->given.fdr || values->given.bootstraps ? 3 : 1) * data +
-        ranking_bytes(&run->team, fmin(1e6, (double)(genes->size * genes->n_regulators)));
+    double other = (values->given.fdr || values->given.bootstraps ? 3 : 1) * data +
+                   ranking_bytes(&run->team, 1e6, (double)(genes->size * genes->n_regulators), 0);
     bool fits = shared + other <= 0.9 * job_memory_left(run, data);
     return team_min(&run->team, shared <= shared_room(&run->team) && fits) > 0;
 }

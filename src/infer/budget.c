@@ -6,10 +6,15 @@
 #include "core/format.h"
 #include "run/memory.h"
 
-double ranking_bytes(const team *ranks, double n_edges)
+double ranking_bytes(const team *ranks, double limit, double n_edges, int n_layers)
 {
-    /* Each rank may hold twice the list between trims, and rank 0 sorts with two more copies. */
-    return n_edges * sizeof(grn_edge) * (2 * ranks->node_size + 2);
+    /* Each rank may hold twice the list between trims, and rank 0 takes in the others' edges. It
+     * sorts with two more copies, and every rank looks up the layers in a copy of its own. */
+    double listed = fmin(limit, n_edges), each = ranks->node_size;
+    double held = fmin(2 * limit * each, n_edges * (ranks->size > 1 ? 2 : 1));
+    double layers =
+        n_layers > 0 ? each * (double)(sizeof(grn_edge) + (size_t)n_layers * sizeof(float)) : 0;
+    return held * sizeof(grn_edge) + listed * fmax(2 * sizeof(grn_edge), layers);
 }
 
 static double bytes_when(const job *run, const matrix_needs *needs, holding held)

@@ -20,8 +20,8 @@ typedef struct {
     double bytes_per_node; /* At the peak, with everything. */
 } matrix_budget;
 
-/* What ranking this many edges takes on a node. */
-double ranking_bytes(const team *ranks, double n_edges);
+/* What it takes on a node to list the best `limit` of this many edges. */
+double ranking_bytes(const team *ranks, double limit, double n_edges, int n_layers);
 
 /* Collective. With --dry-run, a job that does not
  * fit here is a warning, so that its needs can be learnt on a small machine. */

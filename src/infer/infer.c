@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/format.h"
 #include "core/sizes.h"
 #include "evidence/evidence.h"
 #include "expression/design.h"
@@ -66,27 +67,33 @@ static grn_status plan_estimate(inference *work, grn_error *err)
     return GRN_OK;
 }
 
-static double list_bytes(const inference *work)
+/* How many edges there will be is known only for the methods that keep about every pair. A job is
+ * not refused for edges that it may never have, but a dry run reckons with the most. */
+static double list_bytes(const inference *work, bool at_most)
 {
     const options *values = &work->run->options;
     grn_tiling reported = grn_tiling_of(work->genes.size, work->genes.n_regulators);
-    /* How many edges there will be is known only for the methods that keep about every pair. */
-    double most = has_trait(work, KEEPS_FEW_PAIRS) || values->given.min_score
-                      ? 1e6
-                      : grn_tiling_pairs(&reported) * (has_trait(work, KEEPS_EVERY_PAIR) ? 2 : 0.5);
-    bool lists = !work->problem.as_matrix || values->given.top;
-    return ranking_bytes(&work->run->team, lists ? fmin((double)edge_list_limit(values), most) : 0);
+    double most = grn_tiling_pairs(&reported) * (has_trait(work, DIRECTED) ? 2 : 1);
+    if (!at_most &&
+        (has_trait(work, KEEPS_FEW_PAIRS) || values->given.min_score || values->given.fdr))
+        most = fmin(most, 1e6);
+    if (work->problem.as_matrix && !network_is_cut(work))
+        return 0;
+    int n_layers = values->given.fdr + values->given.bootstraps + (work->problem.n_rules > 0);
+    return ranking_bytes(&work->run->team, (double)edge_list_limit(values), most,
+                         work->problem.as_matrix ? 0 : n_layers);
 }
 
-static matrix_needs needs_of(const inference *work, method_cost cost)
+static matrix_needs needs_of(const inference *work, method_cost cost, bool at_most)
 {
     const options *values = &work->run->options;
     const gene_set *genes = &work->genes;
-    double data = work->problem.mim ? 0 : (double)grn_expression_bytes(work->problem.data);
+    double data = work->problem.mim ? 0 : job_data_bytes(work->run, work->problem.data);
     double mi = estimates(work) ? estimate_bytes(&work->run->team, &work->mi) : 0;
+    double list = list_bytes(work, at_most);
     /* Only streaming needs all of these at once. */
-    double other = has_trait(work, READS_ROWS) ? fmax(mi, fmax(cost.bytes, list_bytes(work)))
-                                               : mi + cost.bytes + list_bytes(work);
+    double other =
+        has_trait(work, READS_ROWS) ? fmax(mi, fmax(cost.bytes, list)) : mi + cost.bytes + list;
     bool resamples = values->given.fdr || values->given.bootstraps;
     return (matrix_needs){.tiling = tiling_of(work),
                           .needs_rows = has_trait(work, READS_ROWS),
@@ -114,7 +121,13 @@ static grn_status foresee(inference *work, method_cost cost, matrix_budget budge
     seconds *= budget.held == NOT_HELD && cost.has_extra_pass ? 2 : 1;
     seconds =
         (seconds + 10e-9 * grn_tiling_pairs(&tiling)) * (1 + 0.8 * (double)run->options.bootstraps);
-    *needs = (job_needs){budget.bytes_per_node, seconds / run->team.size};
+    double for_more_edges =
+        needs_of(work, cost, true).other_bytes - needs_of(work, cost, false).other_bytes;
+    if (for_more_edges > budget.bytes_per_node / 2)
+        grn_note(&run->notes,
+                 "%s of the memory is needed only if every pair is an edge; --top N bounds it",
+                 grn_describe_bytes(for_more_edges).text);
+    *needs = (job_needs){budget.bytes_per_node + for_more_edges, seconds / run->team.size};
     return GRN_OK;
 }
 
@@ -245,7 +258,7 @@ static grn_status infer(inference *work, grn_result *result, grn_error *err)
     GRN_OR_RETURN(take_problem(work, &key, err));
     if (work->method->plan)
         GRN_OR_RETURN(work->method->plan(run, &work->problem, &work->genes, &cost, err));
-    matrix_needs needs = needs_of(work, cost);
+    matrix_needs needs = needs_of(work, cost, false);
     matrix_budget budget = {HELD_BY_NODE,
                             job_base_bytes(run) + needs.other_bytes +
                                 pair_matrix_bytes(&run->team, work->matrix.tiling, HELD_BY_NODE)};

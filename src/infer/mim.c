@@ -91,7 +91,7 @@ grn_status find_mim(job *run, const grn_expression *data, const char *name,
     matrix_needs needs = {.tiling = grn_tiling_of(work->genes.size, work->genes.size),
                           .writes_rows = true,
                           .n_matrices = 1,
-                          .held_bytes = (double)grn_expression_bytes(data),
+                          .held_bytes = job_data_bytes(run, data),
                           .other_bytes = estimate_bytes(&run->team, &work->mi),
                           .output_bytes = 5 * cells};
     matrix_budget budget;

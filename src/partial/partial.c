@@ -48,11 +48,12 @@ grn_status grn_partial_check(grn_gene_list list, grn_error *err)
     return GRN_OK;
 }
 
-double grn_partial_bytes(grn_gene_list list)
+double grn_partial_bytes(const team *ranks, grn_gene_list list)
 {
     double length = (double)size_min(list.n_genes, list.data->n_samples);
     return (double)list.n_genes * length * sizeof(float) +
-           fmax(unit_genes_bytes(list), length * length * sizeof(float));
+           fmax(unit_genes_bytes(list) + ranks->node_size * unit_genes_rank_bytes(list),
+                length * length * sizeof(float));
 }
 
 double grn_partial_operations(grn_gene_list list, size_t n_given, size_t n_rows)

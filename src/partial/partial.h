@@ -37,7 +37,7 @@ double grn_usual_shrinkage(size_t n_genes, size_t n_samples);
 /* Fails if there are too few samples, or too many of both genes and samples. */
 grn_status grn_partial_check(grn_gene_list list, grn_error *err);
 /* The most that grn_partial_fit takes on a node. */
-double grn_partial_bytes(grn_gene_list list);
+double grn_partial_bytes(const team *ranks, grn_gene_list list);
 /* The arithmetic operations that it takes to fit, and then to get this many rows. */
 double grn_partial_operations(grn_gene_list list, size_t n_given, size_t n_rows);
 

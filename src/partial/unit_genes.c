@@ -32,6 +32,12 @@ static size_t record_length(grn_gene_list list, size_t gene)
            (list.data->design && cells.sample_of ? grn_design_rank(list.data->design) : 0);
 }
 
+double unit_genes_rank_bytes(grn_gene_list list)
+{
+    return (CHUNK_ROWS + CHUNK_COLUMNS) * CHUNK_STRIDE * sizeof(float) +
+           2 * (double)list.data->n_samples * (sizeof(double) + sizeof(grn_keyed));
+}
+
 double unit_genes_bytes(grn_gene_list list)
 {
     size_t count = 0;

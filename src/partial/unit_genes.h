@@ -19,6 +19,8 @@ typedef struct {
 } unit_genes;
 
 double unit_genes_bytes(grn_gene_list list);
+/* What each rank needs besides. */
+double unit_genes_rank_bytes(grn_gene_list list);
 /* Collective. Free is safe after a failure. */
 grn_status unit_genes_make(job *run, grn_gene_list list, unit_kind kind, unit_genes *units,
                            grn_error *err);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "expression/design.h"
 #include "run/memory.h"
 
 grn_status job_choose_kernel(job *run, grn_error *err)
@@ -62,6 +63,27 @@ void job_record_drop(job *run, const char *key)
 bool job_is_cancelled(const job *run)
 {
     return run->monitor.cancelled && run->monitor.cancelled(run->monitor.state);
+}
+
+static double names_bytes(const grn_names *names)
+{
+    return (double)(names->text_size + names->count * sizeof *names->offsets +
+                    names->n_slots * sizeof *names->slots);
+}
+
+double job_data_bytes(const job *run, const grn_expression *data)
+{
+    /* Lists of a few numbers for each gene, which every rank makes. */
+    const double bytes_a_gene = 200;
+    double each_process = names_bytes(&data->genes) + names_bytes(&data->genes_read);
+    for (size_t i = 0; i < data->sample_table.headings.count; i++) {
+        const grn_column *column = &data->sample_table.columns[i];
+        each_process += names_bytes(&column->levels) + (double)(column->count * sizeof(double));
+    }
+    return (double)(grn_expression_bytes(data) + grn_design_bytes(data->design)) +
+           names_bytes(&data->samples) +
+           bytes_a_gene * (double)data->n_genes * run->team.node_size +
+           each_process * (run->team.is_one_process ? 1 : run->team.node_size);
 }
 
 double job_memory_left(const job *run, double held)

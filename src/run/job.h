@@ -50,12 +50,17 @@ static inline bool job_gives_up(const job *run)
 }
 
 /* What a process takes before any work: the program, its libraries and MPI. */
-#define RANK_BASE_BYTES 30e6
-/* That, for all of a node's ranks. */
+#define RANK_BASE_BYTES 25e6
+/* What each rank or thread adds, for its stack and for the rows that it writes. */
+#define RANK_BUFFER_BYTES 5e6
+/* Both, for all of a node's ranks. */
 static inline double job_base_bytes(const job *run)
 {
-    return RANK_BASE_BYTES * (run->team.is_one_process ? 1 : run->team.node_size);
+    return RANK_BASE_BYTES * (run->team.is_one_process ? 1 : run->team.node_size) +
+           RANK_BUFFER_BYTES * run->team.node_size;
 }
+/* What a node holds of prepared data: its cells, and all that goes by gene or by sample. */
+double job_data_bytes(const job *run, const grn_expression *data);
 /* Collective. The memory that every node can still give, when each already holds `held` bytes
  * beside its ranks' base. It is the least of --memory and what the nodes have. */
 double job_memory_left(const job *run, double held);

@@ -95,6 +95,11 @@ static double own_bytes(const char *label)
     return 1024 * number_in("/proc/self", "status", label, 0);
 }
 
+double memory_peak(void)
+{
+    return own_bytes("VmHWM:");
+}
+
 double memory_available(void)
 {
     double room = 1024 * number_in("/proc", "meminfo", "MemAvailable:", INFINITY);

@@ -197,7 +197,8 @@ bool option_acts(const options *values, const option *row, grn_error *why)
 {
     for (const char *at = row->needs; at && *at; at += strspn(at, " ")) {
         if (!condition_holds(values, at, why)) {
-            grn_error_set(why, "--%s has no effect %s", row->name, why->message);
+            grn_error_set(why, "--%s %s %s", row->name,
+                          *at == '!' ? "cannot be used" : "has no effect", why->message);
             return false;
         }
         at += strcspn(at, " ");

@@ -110,11 +110,11 @@ static grn_status compare_genes(const lining *work, const grn_named *net, grn_er
                         true_net->path,
                         grn_names_examples(&true_net->genes, NULL, true_net->genes.count).text);
     if (n_extra > 0)
-        grn_note(
-            notes, "%s: %s of its %s genes are not in the truth (%s); their pairs %s", net->path,
-            grn_describe_count(n_extra).text, grn_describe_count(net->genes.count).text,
-            grn_names_examples(genes, work->listed, n_extra).text,
-            true_net->is_matrix || work->known->labelled ? "are not judged" : "count as false");
+        grn_note(notes, "%s: the truth lacks %s of its %s genes (%s); such pairs %s", net->path,
+                 grn_describe_count(n_extra).text, grn_describe_count(net->genes.count).text,
+                 grn_names_examples(genes, work->listed, n_extra).text,
+                 true_net->is_matrix || work->known->labelled ? "are not judged"
+                                                              : "count as false");
     size_t n_lacking = list_only_in(work, work->in_truth, work->in_network);
     if (n_lacking > 0)
         grn_warn(notes, "%s lacks %s of the truth's %s genes (%s); their edges %s", net->path,

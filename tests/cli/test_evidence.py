@@ -199,7 +199,7 @@ def test_simulated_time_courses_are_recovered():
     (["--known-edges", "strangers.tsv"], 1, "none of its genes"),
     (["--interventions", "kinds.tsv"], 1, "the kind 'mutant' is not"),
     (["--time", "time", "--method", "clr"], 2, "--time has no effect with --method clr"),
-    (["--time", "time", "--fdr", 0.1], 2, "--time has no effect with --fdr"),
+    (["--time", "time", "--fdr", 0.1], 2, "--time cannot be used with --fdr"),
     (["--method", "evidence"], 2, "needs --time")])
 def test_refusals(args, status, message):
     write_expression("data.tsv", np.random.default_rng(5).normal(size=(6, 12)))

@@ -147,7 +147,7 @@ def test_refusals_and_a_dry_run():
     assert "absent.tsv" in refusal("simulate", "--network", "absent.tsv", "-o", "x", ranks=2)
     assert "is free" in refusal("simulate", "--genes", 100000, "--samples", 1e7, "--regulator-share", 1,
                                 "-o", "x")
-    assert "writes about" in grapnel("simulate", "--dry-run").stdout
+    assert "would write about" in grapnel("simulate", "--dry-run").stderr
     assert not list(Path().iterdir())
 
 

@@ -14,7 +14,7 @@ static grn_status plan(job *run, const grn_problem *problem, const gene_set *gen
                        method_cost *cost, grn_error *err)
 {
     grn_consensus_settings settings = settings_of(run, problem, genes);
-    cost->bytes = grn_consensus_bytes(&settings);
+    cost->bytes = grn_consensus_bytes(&run->team, &settings);
     cost->seconds = grn_consensus_seconds(&settings);
     return plan_partial(run, problem, settings.list, err);
 }

@@ -35,7 +35,7 @@ static grn_status plan(job *run, const grn_problem *problem, const gene_set *gen
 {
     grn_gene_list list = gene_list_of(problem, genes);
     *cost =
-        (method_cost){grn_partial_bytes(list),
+        (method_cost){grn_partial_bytes(&run->team, list),
                       grn_partial_operations(list, list.n_genes, list.n_genes / 2) / 100e9, true};
     return plan_partial(run, problem, list, err);
 }
