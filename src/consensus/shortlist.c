@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/sort.h"
+
 typedef struct {
     float size;
     uint32_t place;
@@ -19,18 +21,32 @@ static void replace_least(contender *heap, size_t count, contender new)
     heap[at] = new;
 }
 
+/* Half of the groups hold a value above the median of their largest ones, and few others are. */
+static float size_that_enough_reach(const float *values, const float *weights, size_t count)
+{
+    float largest[SHORTLIST] = {0};
+    for (size_t first = 0; first + SHORTLIST <= count; first += SHORTLIST) {
+        for (size_t i = 0; i < SHORTLIST; i++) {
+            float size = fabsf(values[first + i]) * (float)(weights[first + i] > 0);
+            largest[i] = size > largest[i] ? size : largest[i];
+        }
+    }
+    return grn_float_median(largest, SHORTLIST);
+}
+
 /* Negates the weights of the largest values among those whose weights are still positive. */
 static void mark_largest(const float *values, float *weights, size_t count)
 {
     enum { KEPT = SHORTLIST / 2 };
     contender heap[KEPT];
+    float too_small = nextafterf(size_that_enough_reach(values, weights, count), -1);
     for (size_t i = 0; i < KEPT; i++)
-        heap[i] = (contender){-1, 0};
+        heap[i] = (contender){too_small, 0};
     for (uint32_t i = 0; i < count; i++)
         if (fabsf(values[i]) > heap[0].size && weights[i] > 0)
             replace_least(heap, KEPT, (contender){fabsf(values[i]), i});
     for (size_t i = 0; i < KEPT; i++)
-        if (heap[i].size >= 0)
+        if (heap[i].size > too_small)
             weights[heap[i].place] *= -1;
 }
 

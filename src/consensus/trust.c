@@ -16,30 +16,16 @@ static const float least_variance = 1e-4F;
 typedef struct {
     float *covariance, *variance; /* With the target, and its own. */
     float *basis;                 /* Its coordinate along the last predictor. */
-    float *explained;             /* Its squared partial correlation with the target. */
     float target_variance;
 } residuals;
 
 /* The sum of the squared partial correlations, less what chance gives. Also finds the largest. */
-static double excess(const residuals *left, size_t count, double chance, size_t *best)
+static double excess(const ballot *box, const residuals *left, double chance, size_t *best)
 {
-    for (size_t i = 0; i < count; i++) {
-        float both = left->variance[i] * left->target_variance;
-        left->explained[i] = left->covariance[i] * left->covariance[i] /
-                             (both > least_variance ? both : least_variance);
-    }
-    double sum = 0;
-    float largest = -1;
-    for (size_t i = 0; i < count; i++) {
-        if (left->variance[i] < least_variance)
-            continue;
-        sum += left->explained[i] - chance;
-        if (left->explained[i] > largest) {
-            largest = left->explained[i];
-            *best = i;
-        }
-    }
-    return sum;
+    explanation found = box->kernel->explain(
+        left->covariance, left->variance, left->target_variance, least_variance, box->n_regulators);
+    *best = found.n_counted > 0 ? found.best : *best;
+    return found.sum - chance * found.n_counted;
 }
 
 /* For the first or the second predictor, whose correlations are `row`. */
@@ -66,14 +52,14 @@ static double unexplained_share(const ballot *box, size_t target, residuals *lef
         left->basis[i] = 0;
     }
     left->target_variance = 1;
-    double before = excess(left, count, 1 / freedom, &best), after = 0;
+    double before = excess(box, left, 1 / freedom, &best), after = 0;
     /* Most genes of shallow counts show no more than chance, which is no evidence for the model. */
     if (grn_is_from_counts(box->settings->list.data) &&
         before < 2 * sqrt(2 * (double)count) / freedom)
         return 1;
     for (int found = 1; found <= 2; found++) {
         regress_out(left, count, best, box->rows + best * box->stride);
-        after = excess(left, count, 1 / (freedom - found), &best);
+        after = excess(box, left, 1 / (freedom - found), &best);
     }
     return fmin(1, fmax(0, after / fmax(before, 1e-3)));
 }
@@ -82,11 +68,10 @@ grn_status ballot_measure_trust(const ballot *box, float *trust, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n = box->n_genes, count = box->n_regulators;
-    residuals left = {.covariance = GRN_NEW(&pool, float, count),
-                      .variance = GRN_NEW(&pool, float, count),
-                      .basis = GRN_NEW(&pool, float, count),
-                      .explained = GRN_NEW(&pool, float, count)};
+    size_t n = box->n_genes;
+    residuals left = {.covariance = GRN_NEW(&pool, float, box->width),
+                      .variance = GRN_NEW(&pool, float, box->width),
+                      .basis = GRN_NEW(&pool, float, box->width)};
     double *shares = GRN_NEW(&pool, double, n);
     GRN_OR_CLEANUP(checkpoint_pause(box->run, grn_pool_status(&pool, err), err));
     for (size_t target = box->targets.begin; target < box->targets.end; target++)

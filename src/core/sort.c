@@ -135,3 +135,29 @@ double grn_median(double *values, size_t count)
     grn_sort_in_place(values, count);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }
+
+float grn_float_median(float *values, size_t count)
+{
+    ptrdiff_t wanted = (ptrdiff_t)count / 2;
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        float pivot = values[wanted];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (values[j] > pivot)
+                j--;
+            if (i <= j) {
+                float held = values[i];
+                values[i++] = values[j];
+                values[j--] = held;
+            }
+        }
+        low = j < wanted ? i : low;
+        high = wanted < i ? j : high;
+    }
+    float below = count % 2 ? values[wanted] : values[0];
+    for (ptrdiff_t i = 0; count % 2 == 0 && i < wanted; i++)
+        below = fmaxf(below, values[i]);
+    return (below + values[wanted]) / 2;
+}

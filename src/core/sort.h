@@ -31,6 +31,8 @@ size_t grn_sort_values(const double *values, size_t count, grn_keyed *sorted);
 void grn_sort_in_place(double *values, size_t count);
 /* Sorts them in that way. NaN if there are none. */
 double grn_median(double *values, size_t count);
+/* The same in linear time, for at least one value. It leaves them in another order. */
+float grn_float_median(float *values, size_t count);
 /* Where the run of keys equal to sorted[start] ends. */
 static inline size_t grn_tie_end(const grn_keyed *sorted, size_t count, size_t start)
 {

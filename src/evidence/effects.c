@@ -58,33 +58,6 @@ static void add_condition(screen *made, const perturbations *perturbed, const gr
     made->n_conditions++;
 }
 
-/* The median, found by partitioning. */
-static float middle_of(float *values, size_t count)
-{
-    ptrdiff_t wanted = (ptrdiff_t)count / 2;
-    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
-        float pivot = values[wanted];
-        ptrdiff_t i = low, j = high;
-        while (i <= j) {
-            while (values[i] < pivot)
-                i++;
-            while (values[j] > pivot)
-                j--;
-            if (i <= j) {
-                float held = values[i];
-                values[i++] = values[j];
-                values[j--] = held;
-            }
-        }
-        low = j < wanted ? i : low;
-        high = wanted < i ? j : high;
-    }
-    float below = count % 2 ? values[wanted] : values[0];
-    for (ptrdiff_t i = 0; count % 2 == 0 && i < wanted; i++)
-        below = fmaxf(below, values[i]);
-    return (below + values[wanted]) / 2;
-}
-
 typedef struct {
     float centre, spread; /* The spread is that of one sample, or 0. */
     float doubt;          /* The centre's variance, over the spread's square. */
@@ -107,7 +80,7 @@ static void find_centre(const screen *plan, const float *values, baseline *found
     if (n_controls > 0 && (size >= 4 * ENOUGH_CONTROLS || ENOUGH_CONTROLS * n_controls >= n_seen))
         *found = (baseline){.centre = (float)(sum / size), .doubt = (float)(1 / size)};
     else
-        *found = (baseline){.centre = n_seen > 0 ? middle_of(plan->ranked, n_seen) : 0};
+        *found = (baseline){.centre = n_seen > 0 ? grn_float_median(plan->ranked, n_seen) : 0};
 }
 
 /* The plain spread is swollen by real effects, and the median's is near 0 for a gene that is mostly
@@ -128,7 +101,7 @@ static baseline baseline_of(const screen *plan, const float *values)
     if (count < 2)
         return found;
     float plain = (float)sqrt(squares / (double)count);
-    found.spread = sqrtf(plain * fmaxf(1.48F * middle_of(plan->ranked, count), plain / 4));
+    found.spread = sqrtf(plain * fmaxf(1.48F * grn_float_median(plan->ranked, count), plain / 4));
     return found;
 }
 

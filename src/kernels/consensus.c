@@ -173,6 +173,25 @@ static void compress(const float *a, const float *b, const float *signs, size_t 
         TO(out, i) = v_with_sign(v_log(1.0F + AT(a, i) * AT(b, i)), AT(signs, i));
 }
 
+static explanation explain(const float *covariances, const float *variances, float target_variance,
+                           float least, size_t count)
+{
+    vfloat sums = {0}, counted = {0}, largest = v_splat(-1), largest_at = {0};
+    for (size_t i = 0; i < count; i += LANES) {
+        vint varies = AT(variances, i) >= least;
+        vfloat square = AT(covariances, i) * AT(covariances, i) /
+                        v_max(AT(variances, i) * target_variance, v_splat(least));
+        sums += v_select(varies, square, v_splat(0));
+        counted -= v_to_float(varies);
+        vint is_larger = varies & (square > largest);
+        largest = v_select(is_larger, square, largest);
+        largest_at = v_select(is_larger, v_to_float(v_lane_numbers() + (int)i), largest_at);
+    }
+    float first =
+        -v_largest(v_select(largest == v_largest(largest), -largest_at, v_splat(-INFINITY)));
+    return (explanation){v_sum(sums), v_sum(counted), (size_t)first};
+}
+
 const consensus_kernel KERNEL_NAME(grn_consensus) = {
     measure,      vote_against, vote_against_each, vote_on_evidence, exponentiate, weigh,
-    weigh_scaled, partial_row,  add_scaled,        add_log,          compress};
+    weigh_scaled, partial_row,  add_scaled,        add_log,          compress,     explain};

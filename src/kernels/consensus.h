@@ -22,6 +22,12 @@ typedef struct {
     unsigned power;                  /* Half the effective number of samples. */
 } family;
 
+/* Of the squared partial correlations of the regulators that have variance left. */
+typedef struct {
+    float sum, n_counted;
+    size_t best; /* The first of the largest. */
+} explanation;
+
 typedef struct {
     /* Of the magnitudes of `count` values, of which `n_counted` are not left out as zeros. The
      * padding must be zeros. */
@@ -51,6 +57,10 @@ typedef struct {
     void (*add_log)(const float *values, float gain, float weight, size_t count, float *votes);
     /* out = log(1 + a * b), with the signs of `signs`. */
     void (*compress)(const float *a, const float *b, const float *signs, size_t count, float *out);
+    /* From each regulator's covariance with the target, and the variances. Below `least`, those
+     * count as 0, as the padding's must. */
+    explanation (*explain)(const float *covariances, const float *variances, float target_variance,
+                           float least, size_t count);
 } consensus_kernel;
 
 KERNEL_DECLARE(consensus_kernel, grn_consensus);
