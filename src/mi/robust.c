@@ -272,8 +272,10 @@ static bool is_quicker_sparse(const grn_mim *mim, const tile_task *task)
         rows += task->rows[r].n_listed / m;
     for (size_t c = 0; c < task->n_columns; c++)
         columns += fmin(1, task->columns[c].n_listed / m / crossovers[mim->settings.isa].common);
-    return rows * columns <
-           crossovers[mim->settings.isa].dense * (double)(task->n_rows * task->n_columns);
+    /* Banking the sums costs about as much as this many dense samples. */
+    const double overhead = 25;
+    return rows * columns < crossovers[mim->settings.isa].dense * (1 - overhead / m) *
+                                (double)(task->n_rows * task->n_columns);
 }
 
 static void add_up(const grn_mim *mim, const tile_task *task)
