@@ -18,7 +18,7 @@
 /* Only edge moves reach the families that a guiding table lacks. */
 #define EDGE_SHARE_WHEN_GUIDED 0.05
 #define DEFAULT_MOVES "parents=2,reversal=15,joint=1"
-#define MOVES_FOR_VALUES "parents=20,reversal=60,joint=1"
+#define MOVES_FOR_VALUES "parents=50,reversal=150,joint=1"
 #define KEPT_EDGE_COST 2.0
 #define MOVES_BESIDE_ORDERS "parents=1,edge=2,reversal=8"
 /* The chance that some edge is off by more than the tolerance. A run of seconds can afford less. */

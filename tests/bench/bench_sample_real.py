@@ -2,7 +2,8 @@
 
 usage: GRAPNEL_DATA=... python3 -m bench.bench_sample_real [PART...]   (from tests/)
   seeds    default settings against every exact answer, on 20 seeds
-  real     real continuous genes, to their own stop, on SEEDS=5 seeds
+  gaps     the same for real genes with missing cells, against numerical integration
+  real     CASES=blood,prostate,plant,alarm,lymphoma to their own stop, on SEEDS=5 seeds
   missing  Alarm with RATES=0.1,0.2,0.3 of its cells missing, beside dropping rows and filling with the mode
   scale    simulated networks of GENES=1000,5000 genes, beside CLR
 """
@@ -19,9 +20,13 @@ from collections import Counter
 import numpy as np
 
 from bench.bench_sample import REFERENCE, with_cpu_time
+from support.enumeration import bge, summed_over_fillings
 from support.posterior import draw_gaussian, edge_matrix, read_posterior, sample, write_pairs
 from support.program import command_line, environment, grapnel
 from support.tables import write_expression
+
+REAL = REFERENCE.parents[1] / "data/real"
+BLOOD, PLANT, PROSTATE = "pbmc_single_cell.tsv.gz", "arabidopsis_isoprenoid.tsv", "prostate.tsv.gz"
 
 
 def sample_to_any_end(data, *args, ranks=None):
@@ -32,31 +37,58 @@ def sample_to_any_end(data, *args, ranks=None):
     return read_posterior("posterior.h5")
 
 
+def report_seeds(label, args, right):
+    runs, seconds = with_cpu_time(lambda: [sample(*args, "--seed", seed, "--threads", 1) for seed in range(1, 21)])
+    errors = [abs(run["network"] - right(run["genes"])).max() for run in runs]
+    print(f"{label}: {sum(e <= 0.02 for e in errors)} of 20 within 0.02, worst {max(errors):.4f}, "
+          f"{seconds / 20:.2f} s a run", flush=True)
+
+
 def seeds():
     for path in sorted(REFERENCE.glob("*/exact_*.tsv")):
         args = [path.parent / "data.tsv", "--prior", path.stem.removeprefix("exact_"), "--max-parents", 3]
         if (forced := path.parent / "interventions.tsv").exists():
             args += ["--interventions", forced]
-        runs, seconds = with_cpu_time(lambda: [sample(*args, "--seed", seed) for seed in range(1, 21)])
-        errors = [abs(run["network"] - edge_matrix(path, run["genes"])).max() for run in runs]
-        print(f"{path.parent.name} {args[2]}: {sum(e <= 0.02 for e in errors)} of 20 within 0.02, "
-              f"worst {max(errors):.4f}, {seconds / 20:.2f} s a run", flush=True)
+        report_seeds(f"{path.parent.name} {args[2]}", args, lambda genes: edge_matrix(path, genes))
+    for name in BLOOD, PLANT, PROSTATE:
+        args = [REAL / name, "--top-variable", 16]
+        exact = sample(*args, "--sampler", "exact")["network"]
+        report_seeds(f"16 genes of {name}", args, lambda _: exact)
+
+
+def gaps():
+    """The gene that varies most and its three closest, with two of their cells hidden and integrated over."""
+    for name in PLANT, PROSTATE, BLOOD:
+        values = sample(REAL / name, "--top-variable", 16, "--sampler", "exact")["data/values"].astype(float)
+        values = values[np.argsort(-abs(np.corrcoef(values)[0]))[:4], :40]
+        values[:2, values[0].argmax()] = np.nan
+        scores = ((values.T - np.nanmean(values, axis=1)) / np.nanstd(values, axis=1, ddof=1)).T
+        exact = summed_over_fillings(scores, [np.linspace(-7, 7, 57)] * 2, bge)[0]
+        report_seeds(f"4 genes of {name}, with gaps", [write_expression("gaps.tsv", values), "--transform", "none"],
+                     lambda _: exact)
+
+
+def alarm_cells():
+    with open(REFERENCE / "alarm37/data.tsv") as table:
+        names, *rows = csv.reader(table, "excel-tab")
+    return names, np.array(rows, dtype=object)
 
 
 def real():
-    folder = REFERENCE.parents[1] / "data/real"
-    blood, plant, prostate = "pbmc_single_cell.tsv.gz", "arabidopsis_isoprenoid.tsv", "prostate.tsv.gz"
-    cases = [*([name, "--top-variable", 16] for name in (blood, plant, prostate)),
-             *([name, "--top-variable", 30] for name in (blood, prostate)), [plant, "--max-parents", 3],
-             ["lymphoma_alizadeh.tsv.gz", "--top-variable", 100, "--max-parents", 3]]
-    for name, *args in cases:
-        runs = [with_cpu_time(lambda: sample_to_any_end(folder / name, *args, "--seed", seed, "--threads", 1))
+    names, cells = alarm_cells()
+    gappy = np.where(np.random.default_rng(1).random(cells.shape) < 0.1, "NA", cells)
+    cases = {"blood": [REAL / BLOOD, "--top-variable", 30], "prostate": [REAL / PROSTATE, "--top-variable", 30],
+             "plant": [REAL / PLANT, "--max-parents", 3],
+             "alarm": [write_pairs("alarm.tsv", gappy, names), "--max-parents", 3],
+             "lymphoma": [REAL / "lymphoma_alizadeh.tsv.gz", "--top-variable", 100, "--max-parents", 3]}
+    for case in os.environ.get("CASES", ",".join(cases)).split(","):
+        runs = [with_cpu_time(lambda: sample_to_any_end(*cases[case], "--seed", seed, "--threads", 1))
                 for seed in range(1, 1 + int(os.environ.get("SEEDS", 5)))]
-        networks = np.array([found["network"] for found, _ in runs])
-        right = sample(folder / name, *args, "--sampler", "exact")["network"] if 16 in args else networks.mean(axis=0)
-        print(name, *args, f"{np.median([seconds for _, seconds in runs]):.1f} s,",
+        networks, times = np.array([found["network"] for found, _ in runs]), [seconds for _, seconds in runs]
+        print(f"{case}: median {np.median(times):.0f} s of {np.round(times)},",
               f"{sum(found['convergence/converged'][0] for found, _ in runs)} of {len(runs)} settled,",
-              f"at most {abs(networks - right).max():.3f} off,",
+              f"largest error {max(found['convergence/max_error'][0] for found, _ in runs):.4f},",
+              f"at most {abs(networks - networks.mean(axis=0)).max():.3f} from their mean,",
               f"{runs[0][0]['attrs']['share_at_max_parents']:.0%} of genes at the limit", flush=True)
 
 
@@ -65,9 +97,7 @@ def judged(network, truth, mode):
 
 
 def missing():
-    with open(REFERENCE / "alarm37/data.tsv") as table:
-        names, *rows = csv.reader(table, "excel-tab")
-    cells = np.array(rows, dtype=object)
+    names, cells = alarm_cells()
 
     def measure(label, rows, *args):
         if len(rows) < 2:
@@ -79,12 +109,12 @@ def missing():
 
     measure("complete", cells)
     for rate in map(float, os.environ.get("RATES", "0.1,0.2,0.3").split(",")):
-        gaps = np.random.default_rng(1).random(cells.shape) < rate
-        modes = [Counter(column[~gap]).most_common(1)[0][0] for column, gap in zip(cells.T, gaps.T)]
+        hidden = np.random.default_rng(1).random(cells.shape) < rate
+        modes = [Counter(column[~gap]).most_common(1)[0][0] for column, gap in zip(cells.T, hidden.T)]
         print(f"{rate:.0%} missing")
-        measure("sampled", np.where(gaps, "NA", cells), "--iterations", 20000)
-        measure("mode", np.where(gaps, modes, cells), "--iterations", 10000)
-        measure("complete rows", cells[~gaps.any(axis=1)], "--iterations", 10000)
+        measure("sampled", np.where(hidden, "NA", cells), "--iterations", 20000)
+        measure("mode", np.where(hidden, modes, cells), "--iterations", 10000)
+        measure("complete rows", cells[~hidden.any(axis=1)], "--iterations", 10000)
 
 
 def compare_with_clr(label, data, truth, *args):
@@ -114,5 +144,5 @@ def scale():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for part in sys.argv[1:] or ["seeds", "real", "missing", "scale"]:
-            {"seeds": seeds, "real": real, "missing": missing, "scale": scale}[part]()
+        for part in sys.argv[1:] or ["seeds", "gaps", "real", "missing", "scale"]:
+            {"seeds": seeds, "gaps": gaps, "real": real, "missing": missing, "scale": scale}[part]()
