@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(grapnel VERSION 0.1.0 LANGUAGES C CXX
+project(grapnel VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Gene regulatory networks from expression data")
 
 option(GRAPNEL_PROGRAM "Build the program as well as the library (needs MPI and HDF5)" ON)
