@@ -1,4 +1,5 @@
 #include "evidence/evidence.h"
+#include "evidence/fit.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -129,6 +130,9 @@ static job_needs needs_of(const inquiry *work)
     /* Each rank has a strip of targets with what is given for them, and lists by sample. */
     floats += work->run->team.node_size * (4 * (double)work->all.strip * (fmax(steps, pools) + r) +
                                            40 * (double)work->data->n_samples);
+    if (steps > 0 || pools > 0)
+        floats +=
+            fmin(FIT_KEPT_BYTES / sizeof(float), steps > 0 ? 4 * n * (r + MOST_INPUTS) : n * r);
     double seconds = n * r * (steps * 0.45e-9 + pools * 0.1e-9 + 200e-9);
     job_needs known = known_needs(work);
     return (job_needs){floats * sizeof(float) + known.bytes_per_node, seconds + known.seconds};

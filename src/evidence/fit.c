@@ -15,7 +15,11 @@ typedef struct {
     size_t count, stride; /* Of the candidates. */
     shared_block candidates, correlations;
     parent_sampler sampler;
-    float *vectors, *products; /* Of one strip of targets. */
+    float *vectors; /* Of one strip of targets. */
+    /* Their products with the candidates: those of this rank's first n_kept strips, which all
+     * rounds share, and then room for one more. */
+    float *products;
+    size_t n_kept;
     float *factors, *prior, *posterior;
     int64_t *sums; /* Of the posteriors, in fixed point so that their order does not matter. */
     size_t round;
@@ -100,12 +104,9 @@ static span targets_of(const sheet *rows, span strips)
     return (span){strips.begin * rows->strip, size_min(strips.end * rows->strip, rows->count)};
 }
 
-static grn_status fit_strip(void *state, size_t strip, grn_error *err)
+static void correlate_targets(const fitting *fit, span targets, float *products)
 {
-    (void)err;
-    fitting *fit = state;
     const parent_model *model = fit->model;
-    span targets = targets_of(fit->rows, (span){strip, strip + 1});
     size_t height = targets.end - targets.begin, each = model->n_given + 1;
     for (size_t i = 0; i < height; i++)
         model->target(model->state, sheet_target(fit->rows, targets.begin + i),
@@ -114,10 +115,23 @@ static grn_status fit_strip(void *state, size_t strip, grn_error *err)
                  (grn_product){height * each, fit->count, model->length,
                                .rows = {fit->vectors, model->length, false},
                                .columns = {fit->candidates.data, model->length, false},
-                               .out = fit->products, .stride = fit->stride});
+                               .out = products, .stride = fit->stride});
+}
+
+static grn_status fit_strip(void *state, size_t strip, grn_error *err)
+{
+    (void)err;
+    fitting *fit = state;
+    span targets = targets_of(fit->rows, (span){strip, strip + 1});
+    size_t height = targets.end - targets.begin, each = fit->model->n_given + 1;
+    size_t place =
+        size_min((targets.begin - fit->rows->mine.begin) / fit->rows->strip, fit->n_kept);
+    float *products = fit->products + place * fit->rows->strip * each * fit->stride;
+    if (fit->round == 0 || place == fit->n_kept)
+        correlate_targets(fit, targets, products);
     for (size_t i = 0; i < height; i++)
         if (!fit->work->is_stand_in[sheet_target(fit->rows, targets.begin + i)])
-            fit_target(fit, targets.begin + i, fit->products + i * each * fit->stride);
+            fit_target(fit, targets.begin + i, products + i * each * fit->stride);
     return GRN_OK;
 }
 
@@ -208,6 +222,12 @@ grn_status fit_parents(const inquiry *work, const sheet *rows, const parent_mode
     grn_pool pool = {0};
     size_t count = work->n_regulators + model->n_inputs, stride = parents_stride(count);
     size_t n_vectors = rows->strip * (model->n_given + 1);
+    double afforded =
+        FIT_KEPT_BYTES / work->run->team.node_size / (double)(n_vectors * stride * sizeof(float));
+    size_t n_kept =
+        model->hub_rounds > 0
+            ? size_min(divide_up(rows->mine.end - rows->mine.begin, rows->strip), (size_t)afforded)
+            : 0;
     fitting fit = {work,
                    rows,
                    model,
@@ -216,7 +236,8 @@ grn_status fit_parents(const inquiry *work, const sheet *rows, const parent_mode
                    .sampler = {work->kernel, count, .stride = stride, .power = model->power,
                                .kept = model->kept, .n_given = model->n_given},
                    .vectors = GRN_NEW(&pool, float, n_vectors * model->length),
-                   .products = GRN_NEW(&pool, float, n_vectors *stride),
+                   .products = GRN_NEW(&pool, float, (n_kept + 1) * n_vectors * stride),
+                   .n_kept = n_kept,
                    .factors = GRN_NEW(&pool, float, stride),
                    .prior = GRN_NEW(&pool, float, stride),
                    .posterior = GRN_NEW(&pool, float, stride),

@@ -4,6 +4,8 @@
 
 #include "evidence/inquiry.h"
 
+enum { MOST_INPUTS = 256 };
+
 /* What was found for one target, by regulator. */
 typedef struct {
     size_t target;
@@ -33,6 +35,9 @@ typedef struct {
     void (*take)(void *state, const fitted_target *found);
     void *state;
 } parent_model;
+
+/* The most that a node keeps of the targets' correlations from one round to the next. */
+#define FIT_KEPT_BYTES 128e6
 
 /* Collective. */
 grn_status fit_parents(const inquiry *work, const sheet *rows, const parent_model *model,

@@ -4,7 +4,7 @@
 #include "evidence/fit.h"
 #include "evidence/vectors.h"
 
-enum { MOST_INPUTS = 256, N_TRENDS = 2, MOST_GIVEN = 3 };
+enum { N_TRENDS = 2, MOST_GIVEN = 3 };
 
 /* A stimulus that was not measured, and lasts for the first steps of one series. */
 typedef struct {
