@@ -56,8 +56,9 @@ static double make_unit(double *row, size_t count)
         largest = fabs(row[i]) > largest ? fabs(row[i]) : largest;
     }
     /* Dividing by the largest first keeps the squares in range. */
+    double mean = sum / observed, per_largest = 1 / fmax(largest, 1e-300);
     for (size_t i = 0; i < count; i++) {
-        row[i] = isnan(row[i]) ? 0 : (row[i] - sum / observed) / fmax(largest, 1e-300);
+        row[i] = isnan(row[i]) ? 0 : (row[i] - mean) * per_largest;
         squares += row[i] * row[i];
     }
     double scale = squares > 0 ? 1 / sqrt(squares) : 0;
