@@ -22,6 +22,8 @@ typedef struct {
     scoring task;
     regulon_set regulons;
     marker_test test;
+    const statistic *chosen;
+    void *state;         /* The statistic's. */
     shared_block scores; /* Floats [batch][regulator][width]. */
     double *wide_row;    /* Room for two. */
     grn_pool pool;
@@ -32,28 +34,15 @@ typedef struct {
     const grn_regulons *network;
 } request;
 
-static size_t first_from(const uint32_t *samples, size_t count, size_t wanted)
-{
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (samples[middle] < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 grn_gene_cells cells_within(const grn_expression *data, size_t gene, span samples)
 {
     grn_gene_cells all = grn_expression_cells(data, gene);
     if (!all.sample_of)
         return (grn_gene_cells){samples.end - samples.begin, all.values + samples.begin, NULL};
-    size_t first = first_from(all.sample_of, all.count, samples.begin);
+    size_t first = grn_first_from(all.sample_of, all.count, samples.begin);
     size_t count =
-        first_from(all.sample_of + first, size_min(all.count - first, samples.end - samples.begin),
-                   samples.end);
+        grn_first_from(all.sample_of + first,
+                       size_min(all.count - first, samples.end - samples.begin), samples.end);
     return (grn_gene_cells){count, all.values + first, all.sample_of + first};
 }
 
@@ -101,31 +90,24 @@ static grn_status survey_genes(job *run, activity *work, grn_error *err)
 
 static grn_status score_batches(job *run, activity *work, grn_error *err)
 {
-    grn_status status;
-    grn_pool pool = {0};
-    void *state = NULL;
     const scoring *task = &work->task;
-    const statistic *chosen = statistics[run->options.statistic];
     size_t m = task->data->n_samples, n_batches = divide_up(m, task->width);
     size_t cells = work->regulons.names.count * task->width;
     span mine = span_part(n_batches, run->team.rank, run->team.size);
-    JOB_OR_CLEANUP(run, chosen->begin(task, &pool, &state, err));
-    GRN_OR_CLEANUP(shared_alloc(&run->team, n_batches * cells * sizeof(float), "the activities",
-                                &work->scores, err));
+    GRN_OR_RETURN(shared_alloc(&run->team, n_batches * cells * sizeof(float), "the activities",
+                               &work->scores, err));
     progress meter = progress_start(run, "scoring regulons");
     for (size_t batch = mine.begin; batch < mine.end && !job_is_cancelled(run); batch++) {
         span samples = {batch * task->width, size_min(m, (batch + 1) * task->width)};
-        chosen->score(task, state, samples, (float *)work->scores.data + batch * cells);
+        work->chosen->score(task, work->state, samples, (float *)work->scores.data + batch * cells);
         progress_update(&meter, (double)(batch + 1 - mine.begin) / (double)(mine.end - mine.begin));
     }
     progress_end(&meter);
-    JOB_OR_CLEANUP(run, job_is_cancelled(run) ? GRN_FAIL(err, GRN_STOPPED, "stopped on request")
-                                              : GRN_OK);
+    JOB_OR_RETURN(run, job_is_cancelled(run) ? GRN_FAIL(err, GRN_STOPPED, "stopped on request")
+                                             : GRN_OK);
     shared_exchange(&run->team, &work->scores,
                     (span){mine.begin * cells * sizeof(float), mine.end * cells * sizeof(float)});
-cleanup:
-    grn_pool_free(&pool);
-    return status;
+    return GRN_OK;
 }
 
 /* Covariates are taken out of a regulator's activity as they would be out of a gene. */
@@ -147,7 +129,9 @@ static void fill_rows(void *source, span rows, void *const *strips)
     size_t m = work->task.data->n_samples, width = work->task.width, n = work->regulons.names.count;
     float *row = strips[0];
     for (size_t r = rows.begin; r < rows.end; r++, row += m) {
-        for (size_t first = 0; first < m; first += width)
+        if (work->chosen->score_row)
+            work->chosen->score_row(&work->task, work->state, r, row);
+        for (size_t first = 0; work->chosen->score && first < m; first += width)
             memcpy(row + first, (const float *)work->scores.data + first * n + r * width,
                    size_min(width, m - first) * sizeof(float));
         if (work->task.data->design)
@@ -266,7 +250,8 @@ static void release(void *state)
 static size_t batch_width(const job *run, size_t n_samples)
 {
     size_t n_ranks = (size_t)run->team.size, widest = statistics[run->options.statistic]->widest;
-    return divide_up(n_samples, divide_up(n_samples, widest * n_ranks) * n_ranks);
+    return widest == 0 ? n_samples
+                       : divide_up(n_samples, divide_up(n_samples, widest * n_ranks) * n_ranks);
 }
 
 static grn_status run_activity(job *run, const grn_problem *problem, grn_result *result,
@@ -281,6 +266,7 @@ static grn_status run_activity(job *run, const grn_problem *problem, grn_result 
     JOB_OR_RETURN(run, grn_pool_status(&result->pool, err));
     result->release = release;
     work->wide_row = wide_row;
+    work->chosen = statistics[run->options.statistic];
     work->task = (scoring){data, &work->regulons, .isa = run->isa,
                            .width = batch_width(run, data->n_samples)};
     job_phase(run, "activity");
@@ -289,7 +275,11 @@ static grn_status run_activity(job *run, const grn_problem *problem, grn_result 
                                  &work->regulons, err));
     if (run->options.groups_by)
         JOB_OR_RETURN(run, markers_begin(run, data, &work->test, err));
-    GRN_OR_RETURN(score_batches(run, work, err));
+    JOB_OR_RETURN(run, work->chosen->begin(&work->task, &work->pool, &work->state, err));
+    if (work->chosen->score)
+        GRN_OR_RETURN(score_batches(run, work, err));
+    else
+        work->chosen->measure(&work->task, work->state, &run->team);
     GRN_OR_RETURN(warn_of_flat_samples(run, work, row, err));
     JOB_OR_RETURN(run, describe(work, result, err));
     return run->options.groups_by ? find_markers(run, work, row, result, err) : GRN_OK;

@@ -136,4 +136,4 @@ static void score(const scoring *task, void *state, span samples, float *scores)
     }
 }
 
-const statistic activity_aucell = {1 << 14, begin, score};
+const statistic activity_aucell = {1 << 14, begin, .score = score};

@@ -8,7 +8,7 @@
 #include "core/sizes.h"
 #include "kernels/regression.h"
 
-enum { MOST_JOINT_REGULATORS = 4096 };
+enum { MOST_JOINT_REGULATORS = 4096, MEASURED_AT_ONCE = 1 << 15 };
 
 typedef struct {
     double *mean, *length; /* Of each regulon's weights, and the length of the centred ones. */
@@ -129,18 +129,31 @@ static grn_status begin_ulm(const scoring *task, grn_pool *pool, void **state, g
     return begin(task, 1, pool, state, err);
 }
 
-static void score_ulm(const scoring *task, void *state, span samples, float *scores)
+static void measure_ulm(const scoring *task, void *state, const team *ranks)
+{
+    linear *work = state, own = *work;
+    size_t m = task->data->n_samples;
+    span mine = span_part(m, ranks->rank, ranks->size);
+    for (size_t first = mine.begin; first < mine.end; first += MEASURED_AT_ONCE) {
+        own.sum = work->sum + first;
+        own.squares = work->squares + first;
+        measure_samples(task, &own, (span){first, size_min(first + MEASURED_AT_ONCE, mine.end)});
+    }
+    team_reduce(ranks, work->sum, m * sizeof *work->sum, TEAM_OR);
+    team_reduce(ranks, work->squares, m * sizeof *work->squares, TEAM_OR);
+    for (size_t gene = 0; gene < task->data->n_genes; gene++)
+        work->cells[gene] = grn_expression_cells(task->data, gene);
+}
+
+static void score_ulm(const scoring *task, void *state, size_t regulator, float *scores)
 {
     const linear *work = state;
-    measure_samples(task, work, samples);
-    for (size_t r = 0; r < task->regulons->names.count; r++) {
-        multiply(task, work, r, samples, work->products);
-        for (size_t s = 0; s < samples.end - samples.begin; s++) {
-            double slope = work->products[s];
-            scores[r * task->width + s] =
-                (float)(slope /
-                        sqrt(error_variance(work->squares[s], slope * slope, task->n_counted - 2)));
-        }
+    size_t m = task->data->n_samples;
+    multiply(task, work, regulator, (span){0, m}, work->products);
+    for (size_t s = 0; s < m; s++) {
+        double slope = work->products[s];
+        scores[s] = (float)(slope / sqrt(error_variance(work->squares[s], slope * slope,
+                                                        task->n_counted - 2)));
     }
 }
 
@@ -220,5 +233,5 @@ static void score_mlm(const scoring *task, void *state, span samples, float *sco
         score_strip(task, work, first, size_min(SOLVED_SAMPLES, count - first), scores);
 }
 
-const statistic activity_ulm = {1 << 15, begin_ulm, score_ulm},
-                activity_mlm = {4080, begin_mlm, score_mlm};
+const statistic activity_ulm = {0, begin_ulm, .measure = measure_ulm, .score_row = score_ulm},
+                activity_mlm = {4080, begin_mlm, .score = score_mlm};

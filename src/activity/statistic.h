@@ -19,12 +19,16 @@ typedef struct {
 } scoring;
 
 typedef struct {
-    /* Wide batches read the data in long runs, and narrow ones need less room. */
+    /* Wide batches read the data in long runs, and narrow ones need less room. 0 for no batches. */
     size_t widest;
     /* Returns the state for one rank, from the pool. */
     grn_status (*begin)(const scoring *task, grn_pool *pool, void **state, grn_error *err);
     /* Fills scores[regulators][task->width]. A sample that has one value in all genes gets NaN. */
     void (*score)(const scoring *task, void *state, span samples, float *scores);
+    /* In its place, where a regulator needs no other: after `measure`, which is collective, a row
+     * of all samples is scored whenever it is wanted, and none is held. */
+    void (*measure)(const scoring *task, void *state, const team *ranks);
+    void (*score_row)(const scoring *task, void *state, size_t regulator, float *scores);
 } statistic;
 
 extern const statistic activity_ulm, activity_mlm, activity_aucell;

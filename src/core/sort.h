@@ -41,6 +41,19 @@ static inline size_t grn_tie_end(const grn_keyed *sorted, size_t count, size_t s
         end++;
     return end;
 }
+/* The place of the first of the ascending numbers that is not below `wanted`, or `count`. */
+static inline size_t grn_first_from(const uint32_t *numbers, size_t count, size_t wanted)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (numbers[middle] < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
 /* Which of `count` runs holds an item, when run i has the items from starts[i] to starts[i + 1]. */
 static inline size_t grn_run_holding(const size_t *starts, size_t count, size_t item)
 {

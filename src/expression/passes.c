@@ -2,6 +2,7 @@
 
 #include "core/pool.h"
 #include "core/sizes.h"
+#include "core/sort.h"
 #include "expression/packed.h"
 
 /* Starting a thread costs as much as a few stretches. */
@@ -74,11 +75,7 @@ static size_t first_from(const uint32_t *samples, size_t count, size_t sample, s
         low = high + 1;
         high = size_min(2 * high + 1, count);
     }
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        *(samples[middle] < sample ? &low : &high) = middle + (samples[middle] < sample);
-    }
-    return low;
+    return low + grn_first_from(samples + low, high - low, sample);
 }
 
 static grn_gene_cells cells_in_tile(const sample_pass *pass, const grn_expression *view,

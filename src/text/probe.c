@@ -3,20 +3,14 @@
 #include <math.h>
 
 #include "core/sizes.h"
+#include "core/sort.h"
 
 double grn_expression_at(const grn_expression *data, size_t gene, size_t sample)
 {
     grn_gene_cells cells = grn_expression_cells(data, gene);
     if (!cells.sample_of)
         return cells.values[sample];
-    size_t low = 0;
-    for (size_t high = cells.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (cells.sample_of[middle] < sample)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = grn_first_from(cells.sample_of, cells.count, sample);
     return low < cells.count && cells.sample_of[low] == sample ? cells.values[low] : 0;
 }
 
