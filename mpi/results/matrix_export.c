@@ -36,7 +36,7 @@ static grn_status copy_all(square *matrix, grn_error *err)
     grn_link_source source;
     grn_status status = network_view_init(&view, matrix->net, GRN_ORDERED, false, &source, err);
     if (status == GRN_OK)
-        status = source.scan(source.state, (grn_visitor){take_links, matrix}, err);
+        status = source.scan(source.state, (grn_visitor){take_links, .state = matrix}, err);
     network_view_free(&view);
     return status;
 }

@@ -18,7 +18,7 @@ static grn_status keep_links(void *kept, const grn_link *links, size_t count, gr
 static grn_status list_matrix(network *net, grn_error *err)
 {
     network_view view = {.net = net, .pairing = GRN_ORDERED, .with_signs = true};
-    return net->is_matrix ? scan_matrix(&view, (grn_visitor){keep_links, &net->links}, err)
+    return net->is_matrix ? scan_matrix(&view, (grn_visitor){keep_links, .state = &net->links}, err)
                           : GRN_OK;
 }
 

@@ -1,12 +1,14 @@
 /* Shows the edges of a matrix, reading a stored one a strip at a time. */
 #include <math.h>
+#include <string.h>
 
+#include "core/sizes.h"
 #include "results/readers.h"
 #include "run/team.h"
 
 /* Merging two directions reads columns as well, which needs wider strips to be quick. A power of
  * two would crowd a column into a few sets of the cache. */
-enum { STRIP = 16, MERGING_STRIP = 272 };
+enum { STRIP = 16, MERGING_STRIP = 528 };
 
 /* The rows of some genes, within some columns. */
 typedef struct {
@@ -22,6 +24,10 @@ typedef struct {
     const grn_join_rule *rule; /* Or by joining them. */
     block rows, columns;
     grn_link *links;
+    uint32_t *others; /* The genes whose pairs with the present one are looked at. */
+    size_t n_others;
+    const float *floors; /* The visitor's; NULL if it sees every link. */
+    uint8_t *marks;      /* [gene in the strip][other]: one of the pair's cells reaches them. */
 } strip;
 
 static bool read_cells(hid_t dataset, hid_t type, span rows, span columns, void *cells)
@@ -85,7 +91,8 @@ static size_t links_of(const strip *part, size_t gene)
     const network *net = part->net;
     const block rows = part->rows, columns = part->columns;
     size_t row = net->rows_before[gene], count = 0;
-    for (size_t other = rows.columns.begin; other < rows.columns.end; other++) {
+    for (size_t i = 0; i < part->n_others; i++) {
+        size_t other = part->others[i];
         bool has_twin = has_row(net, other);
         if (other == gene || (part->once && other < gene && has_twin))
             continue;
@@ -122,7 +129,8 @@ static size_t joined_links_of(const strip *part, size_t gene)
     const network *net = part->net;
     const block rows = part->rows, columns = part->columns;
     size_t count = 0;
-    for (size_t other = rows.columns.begin; other < rows.columns.end; other++) {
+    for (size_t i = 0; i < part->n_others; i++) {
+        size_t other = part->others[i];
         if (other <= gene && has_row(net, other))
             continue;
         part->links[count] = grn_link_join(link_at(net, &rows, gene, other),
@@ -130,6 +138,51 @@ static size_t joined_links_of(const strip *part, size_t gene)
         count += isnan(part->links[count].score) ? 0 : 1;
     }
     return count;
+}
+
+static void mark_cells(const float *restrict scores, const float *restrict floors, float own,
+                       size_t count, uint8_t *restrict marks)
+{
+    for (size_t i = 0; i < count; i++)
+        marks[i] |=
+            (uint8_t)((scores[i] >= (own < floors[i] ? own : floors[i])) & (scores[i] != 0));
+}
+
+/* Lists the marked places, counting from `first`, and clears the marks. */
+static size_t take_marks(uint8_t *marks, size_t count, size_t first, uint32_t *places)
+{
+    size_t n_found = 0;
+    for (uint8_t *at = marks; (at = memchr(at, 1, (size_t)(marks + count - at))); *at++ = 0)
+        places[n_found++] = (uint32_t)(first + (size_t)(at - marks));
+    return n_found;
+}
+
+/* The columns are gone through as they lie, since few of their cells will have to be looked up. */
+static void mark_twins(const strip *part, span genes)
+{
+    const network *net = part->net;
+    size_t n = net->genes.count, width = genes.end - genes.begin;
+    uint8_t marks[MERGING_STRIP] = {0};
+    uint32_t places[MERGING_STRIP];
+    for (size_t other = genes.begin; other < n; other++) {
+        if (!has_row(net, other))
+            continue;
+        mark_cells(part->columns.scores +
+                       offset_in(&part->columns, net->rows_before[other], genes.begin),
+                   part->floors + genes.begin, part->floors[other], width, marks);
+        for (size_t i = take_marks(marks, width, 0, places); i-- > 0;)
+            part->marks[places[i] * n + other] = has_row(net, genes.begin + places[i]);
+    }
+}
+
+static void choose_others(strip *part, size_t gene, uint8_t *marks)
+{
+    span columns = part->rows.columns;
+    size_t width = columns.end - columns.begin;
+    mark_cells(part->rows.scores +
+                   offset_in(&part->rows, part->net->rows_before[gene], columns.begin),
+               part->floors + columns.begin, part->floors[gene], width, marks + columns.begin);
+    part->n_others = take_marks(marks + columns.begin, width, columns.begin, part->others);
 }
 
 static grn_status scan_strip(strip *part, span genes, grn_visitor visitor, grn_error *err)
@@ -142,9 +195,18 @@ static grn_status scan_strip(strip *part, span genes, grn_visitor visitor, grn_e
     GRN_OR_RETURN(load(net, genes, part->once && is_square ? onwards : all, &part->rows, err));
     if (part->merges)
         GRN_OR_RETURN(load(net, onwards, genes, &part->columns, err));
+    part->floors = part->marks ? visitor.floors(visitor.state) : NULL;
+    if (part->floors && part->merges)
+        mark_twins(part, genes);
+    part->n_others = part->rows.columns.end - part->rows.columns.begin;
+    for (size_t i = 0; i < part->n_others; i++)
+        part->others[i] = (uint32_t)(part->rows.columns.begin + i);
     for (size_t gene = genes.begin; gene < genes.end; gene++) {
-        size_t count =
-            has_row(net, gene) ? (part->rule ? joined_links_of : links_of)(part, gene) : 0;
+        if (!has_row(net, gene))
+            continue;
+        if (part->floors)
+            choose_others(part, gene, part->marks + (gene - genes.begin) * all.end);
+        size_t count = (part->rule ? joined_links_of : links_of)(part, gene);
         if (count > 0)
             GRN_OR_RETURN(visitor.visit(visitor.state, part->links, count, err));
     }
@@ -162,6 +224,10 @@ grn_status scan_matrix(const void *view, grn_visitor visitor, grn_error *err)
     part.rule = wanted->joins ? &wanted->rule : NULL;
     size_t height = part.merges ? MERGING_STRIP : STRIP, cells = height * n;
     part.links = GRN_NEW(&pool, grn_link, n);
+    part.others = GRN_NEW(&pool, uint32_t, n);
+    /* Probabilities that add up may reach a floor together. */
+    if (visitor.floors && !net->cells && !(part.rule && part.rule->adds))
+        part.marks = GRN_NEW(&pool, uint8_t, cells);
     part.rows.scores = GRN_NEW(&pool, float, cells);
     part.columns.scores = GRN_NEW(&pool, float, cells);
     part.rows.bounded = part.columns.bounded = GRN_NEW(&pool, float, net->n_bounds ? cells : 0);
@@ -170,9 +236,11 @@ grn_status scan_matrix(const void *view, grn_visitor visitor, grn_error *err)
         part.columns.signs = GRN_NEW(&pool, int8_t, cells);
     }
     grn_status status = grn_pool_status(&pool, err);
-    for (size_t gene = 0; gene < n && status == GRN_OK; gene += height)
-        status =
-            scan_strip(&part, (span){gene, gene + height < n ? gene + height : n}, visitor, err);
+    /* The first strips are low, since floors rise quickly then. */
+    for (span genes = {0, 0}; genes.end < n && status == GRN_OK;) {
+        genes = (span){genes.end, size_min(n, genes.end + size_min(height, STRIP + genes.end))};
+        status = scan_strip(&part, genes, visitor, err);
+    }
     grn_pool_free(&pool);
     return status;
 }

@@ -111,9 +111,8 @@ static grn_status offer(selector *pick, grn_edge edge, grn_error *err)
     return grn_ranking_offer(pick->ranking, edge, err);
 }
 
-static grn_status take_links(void *state, const grn_link *links, size_t count, grn_error *err)
+static grn_status take_links(selector *pick, const grn_link *links, size_t count, grn_error *err)
 {
-    selector *pick = state;
     for (const grn_link *link = links; link < links + count; link++) {
         float score = (float)link->score;
         grn_edge edge;
@@ -231,11 +230,48 @@ static grn_status finish(selector *pick, grn_pool *pool, grn_error *err)
     return GRN_OK;
 }
 
-static grn_status take_for_both(void *state, const grn_link *links, size_t count, grn_error *err)
+typedef struct {
+    selector picks[2];
+    size_t count;
+    float *floors;
+} panel;
+
+static grn_status take_for_all(void *state, const grn_link *links, size_t count, grn_error *err)
 {
-    selector *picks = state;
-    GRN_OR_RETURN(take_links(&picks[0], links, count, err));
-    return take_links(&picks[1], links, count, err);
+    panel *all = state;
+    for (size_t i = 0; i < all->count; i++)
+        GRN_OR_RETURN(take_links(&all->picks[i], links, count, err));
+    return GRN_OK;
+}
+
+static float higher(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+static float floor_of(const selector *pick, size_t gene)
+{
+    const grn_selection *wanted = pick->wanted;
+    bool is_wanted = wanted->touching ? wanted->touching[gene]
+                     : wanted->among  ? wanted->among[gene]
+                                      : wanted->around == GRN_NOT_FOUND || wanted->around == gene;
+    bool has_scope = wanted->touching || wanted->among || wanted->around != GRN_NOT_FOUND;
+    float floor = higher(pick->ranking->floor, wanted->min_score);
+    /* A link that one gene brings into scope may be for the other's heap. */
+    return !is_wanted                  ? INFINITY
+           : pick->heaps && !has_scope ? higher(floor, pick->floors[gene])
+                                       : floor;
+}
+
+static const float *find_floors(void *state)
+{
+    const panel *all = state;
+    for (size_t gene = 0; gene < all->picks->net->genes->count; gene++) {
+        float first = floor_of(all->picks, gene),
+              last = floor_of(all->picks + all->count - 1, gene);
+        all->floors[gene] = first < last ? first : last;
+    }
+    return all->floors;
 }
 
 static grn_status add_spared(grn_ranking *ranking, const grn_ranking *spared, grn_error *err)
@@ -258,20 +294,22 @@ grn_status grn_select(grn_link_source network, const grn_selection *selection, g
     grn_selection of_each = *selection;
     of_each.top = SIZE_MAX;
     of_each.per_target = selection->spared;
-    selector picks[] = {{.wanted = selection, .net = net, .ranking = ranking},
-                        {.wanted = &of_each, .net = net, .ranking = &spared, .either_end = true}};
-    size_t n_picks = selection->spared ? 2 : 1;
-    for (size_t i = 0; i < n_picks; i++)
-        GRN_OR_CLEANUP(begin(&picks[i], &pool, err));
-    GRN_OR_CLEANUP(network.scan(
-        network.state, (grn_visitor){selection->spared ? take_for_both : take_links, picks}, err));
-    for (size_t i = 0; i < n_picks; i++)
-        GRN_OR_CLEANUP(finish(&picks[i], &pool, err));
+    panel all = {{{.wanted = selection, .net = net, .ranking = ranking},
+                  {.wanted = &of_each, .net = net, .ranking = &spared, .either_end = true}},
+                 selection->spared ? 2 : 1,
+                 GRN_NEW(&pool, float, net->genes->count)};
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    for (size_t i = 0; i < all.count; i++)
+        GRN_OR_CLEANUP(begin(&all.picks[i], &pool, err));
+    GRN_OR_CLEANUP(
+        network.scan(network.state, (grn_visitor){take_for_all, &all, find_floors}, err));
+    for (size_t i = 0; i < all.count; i++)
+        GRN_OR_CLEANUP(finish(&all.picks[i], &pool, err));
     if (spared.count > 0)
         GRN_OR_CLEANUP(add_spared(ranking, &spared, err));
     net->edges = ranking->edges;
     net->count = ranking->count;
-    *cut = picks[0].cut;
+    *cut = all.picks[0].cut;
 cleanup:
     grn_ranking_free(&spared);
     grn_pool_free(&pool);

@@ -79,5 +79,5 @@ static grn_status lower(void *state, const grn_link *links, size_t count, grn_er
 grn_status grn_lowest_score(grn_link_source network, double *lowest, grn_error *err)
 {
     *lowest = INFINITY;
-    return network.scan(network.state, (grn_visitor){lower, lowest}, err);
+    return network.scan(network.state, (grn_visitor){lower, .state = lowest}, err);
 }

@@ -56,6 +56,9 @@ static inline size_t grn_graph_degree(const grn_graph *graph, size_t gene)
 typedef struct {
     grn_status (*visit)(void *state, const grn_link *links, size_t count, grn_error *err);
     void *state;
+    /* May be NULL. Gives a score for each gene: from now on a link that is below those of both its
+     * genes need not be shown. It takes a step for each gene. */
+    const float *(*floors)(void *state);
 } grn_visitor;
 
 grn_status grn_graph_scan(const grn_graph *graph, grn_visitor visitor, grn_error *err);

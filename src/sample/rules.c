@@ -81,8 +81,9 @@ grn_status rules_add(const grn_notes *notes, const grn_expression *data, const g
     rule_source source = {.rules = rules, .genes = &genes, .kind = kind, .net = net};
     GRN_OR_CLEANUP(grn_matcher_init(&genes, &data->genes, &data->genes_read, err));
     GRN_OR_CLEANUP(match_genes(notes, &source, &pool, err));
-    GRN_OR_CLEANUP(net->is_matrix ? cells.scan(cells.state, (grn_visitor){add_rules, &source}, err)
-                                  : add_rules(&source, net->links.items, net->links.count, err));
+    GRN_OR_CLEANUP(net->is_matrix
+                       ? cells.scan(cells.state, (grn_visitor){add_rules, .state = &source}, err)
+                       : add_rules(&source, net->links.items, net->links.count, err));
     if (kind == GRN_RULE_WEIGH && source.n_favoured == 0)
         grn_warn(notes,
                  "%s: no weight is above 1, so no edge is favoured; a weight multiplies the prior, "

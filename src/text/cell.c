@@ -85,9 +85,20 @@ char grn_decimal_shown(grn_field field)
     return (char)(with_point == with_comma ? 0 : with_point ? '.' : ',');
 }
 
+/* Most cells are, and can mean only one thing. */
+static bool is_plain_number(grn_field field, char decimal, double *value)
+{
+    return field.length > 0 && field.text[field.length - 1] >= '0' &&
+           field.text[field.length - 1] <= '9' &&
+           (decimal == '.' || !memchr(field.text, '.', field.length)) &&
+           grn_parse_number(field.text, field.length, value) && isfinite(*value);
+}
+
 grn_cell grn_cell_read(grn_field field, char decimal, double *value)
 {
     double with_point = NAN, with_comma = NAN;
+    if (is_plain_number(field, decimal, value))
+        return GRN_CELL_NUMBER;
     *value = NAN;
     if (grn_is_missing(field))
         return GRN_CELL_MISSING;

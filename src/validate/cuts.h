@@ -25,10 +25,9 @@ static inline size_t bucket_of(const cuts *set, double score)
     return bucket < set->last_bucket ? bucket : set->last_bucket;
 }
 
-/* The place of the highest cut that the score reaches. */
-static inline size_t place_among(const cuts *set, double score)
+static inline size_t place_in_bucket(const cuts *set, size_t bucket, double score)
 {
-    size_t bucket = bucket_of(set, score), low = set->first[bucket], high = set->first[bucket + 1];
+    size_t low = set->first[bucket], high = set->first[bucket + 1];
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (set->scores[middle] > score)
@@ -37,6 +36,12 @@ static inline size_t place_among(const cuts *set, double score)
             high = middle;
     }
     return low;
+}
+
+/* The place of the highest cut that the score reaches. */
+static inline size_t place_among(const cuts *set, double score)
+{
+    return place_in_bucket(set, bucket_of(set, score), score);
 }
 
 #endif

@@ -5,8 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/sizes.h"
 #include "validate/cuts.h"
 #include "validate/judge.h"
+
+enum { AT_ONCE = 128 };
 
 typedef struct {
     judge pairs;
@@ -51,20 +54,37 @@ static grn_status gather(void *state, const grn_link *links, size_t count, grn_e
     return GRN_OK;
 }
 
+/* In three rounds, since each would wait for the cache within the next. */
+static void count_some(tally *sums, const grn_link *links, size_t count)
+{
+    const cuts set = sums->cuts;
+    uint32_t places[AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        places[i] = (uint32_t)bucket_of(&set, links[i].score);
+        __builtin_prefetch(&set.first[places[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        places[i] = (uint32_t)place_in_bucket(&set, places[i], links[i].score);
+        __builtin_prefetch(&sums->steps[places[i]], 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        verdict found = verdict_on(&sums->pairs, links[i].target);
+        if (found == NOT_JUDGED)
+            continue;
+        grn_step *step = &sums->steps[places[i]];
+        step->tp += found == TRUE_PAIR;
+        step->fp += found == FALSE_PAIR;
+        step->fp_above += links[i].score > step->threshold;
+    }
+}
+
 static grn_status count_pairs(void *state, const grn_link *links, size_t count, grn_error *err)
 {
     (void)err;
     tally *sums = state;
     grn_judge_turn_to(&sums->pairs, links->source);
-    for (size_t i = 0; i < count; i++) {
-        verdict found = verdict_on(&sums->pairs, links[i].target);
-        if (found == NOT_JUDGED)
-            continue;
-        grn_step *step = &sums->steps[place_among(&sums->cuts, links[i].score)];
-        step->tp += found == TRUE_PAIR;
-        step->fp += found == FALSE_PAIR;
-        step->fp_above += links[i].score > step->threshold;
-    }
+    for (size_t first = 0; first < count; first += AT_ONCE)
+        count_some(sums, links + first, size_min(AT_ONCE, count - first));
     return GRN_OK;
 }
 
@@ -169,9 +189,9 @@ grn_status grn_validate(const grn_comparison *comparison, grn_validation *result
     GRN_OR_CLEANUP(grn_judge_init(&sums.pairs, comparison, &result->pool, err));
     result->n_pairs = sums.pairs.n_pairs;
     result->n_true = sums.pairs.n_true;
-    GRN_OR_CLEANUP(network->scan(network->state, (grn_visitor){gather, &sums}, err));
+    GRN_OR_CLEANUP(network->scan(network->state, (grn_visitor){gather, .state = &sums}, err));
     GRN_OR_CLEANUP(choose_cuts(&sums, &result->pool, err));
-    GRN_OR_CLEANUP(network->scan(network->state, (grn_visitor){count_pairs, &sums}, err));
+    GRN_OR_CLEANUP(network->scan(network->state, (grn_visitor){count_pairs, .state = &sums}, err));
     accumulate(&sums, result);
     summarise(result);
     status = make_table(&sums, result, err);
