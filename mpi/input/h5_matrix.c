@@ -137,13 +137,15 @@ static grn_status read_sparse(hid_t file, const char *name, const stored_shape *
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     GRN_OR_CLEANUP(read_starts(parts, shape->n_rows, starts, err));
     parts[VALUES].n_threads = parts[INDICES].n_threads = data->n_threads;
+    size_t grain = size_max(parts[VALUES].chunk_rows, parts[INDICES].chunk_rows);
     grn_compressed stored = {parts[INDICES].name.text,
                              starts,
                              shape->n_rows,
                              shape->n_columns,
                              shape->by_gene,
                              shape->by_gene ? shape->column_places : shape->row_places,
-                             size_max(parts[VALUES].chunk_rows, parts[INDICES].chunk_rows),
+                             grain,
+                             size_max(grain, 1 << 15),
                              shape->reading->may_pack,
                              shape->reading->max_bytes,
                              read_entries,

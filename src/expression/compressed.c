@@ -18,14 +18,25 @@ typedef struct {
     grn_dealer dealer;
 } intake;
 
-static bool keeps_any(const grn_compressed *from, span entries)
+/* The first run of the entries that is worth reading; empty if none is wanted. */
+static span wanted_run(const grn_compressed *from, span entries)
 {
-    if (from->by_gene || !from->places)
-        return true;
-    size_t line = grn_run_holding(from->starts, from->n_lines, entries.begin);
-    while (from->starts[line] < entries.end && from->places[line] == GRN_NO_LEVEL)
-        line++;
-    return from->starts[line] < entries.end;
+    if (from->by_gene || !from->places || entries.begin == entries.end)
+        return entries;
+    const size_t *starts = from->starts;
+    span run = {entries.end, entries.end};
+    bool has_begun = false;
+    for (size_t line = grn_run_holding(starts, from->n_lines, entries.begin);
+         starts[line] < entries.end; line++) {
+        if (has_begun && starts[line] > run.end + from->least_skip)
+            break;
+        if (from->places[line] == GRN_NO_LEVEL)
+            continue;
+        run = (span){has_begun ? run.begin : size_max(starts[line], entries.begin),
+                     size_min(starts[line + 1], entries.end)};
+        has_begun = true;
+    }
+    return run;
 }
 
 static grn_status read_checked(const grn_compressed *from, span entries, uint32_t *indices,
@@ -37,7 +48,7 @@ static grn_status read_checked(const grn_compressed *from, span entries, uint32_
         total += indices[i];
         is_out |= indices[i] >= length;
     }
-    *sum = total;
+    *sum += total;
     if (!is_out)
         return GRN_OK;
     size_t at = 0;
@@ -45,6 +56,19 @@ static grn_status read_checked(const grn_compressed *from, span entries, uint32_
         at++;
     return GRN_FAIL(err, GRN_ERR_INPUT, "corrupt: entry %zu of %s is out of the range 0 to %zu",
                     entries.begin + at, from->name, from->line_length - 1);
+}
+
+static grn_status read_batch(const intake *work, span batch, bool with_values, uint32_t *sum,
+                             grn_error *err)
+{
+    *sum = 0;
+    for (span run = {0, batch.begin}; run.end < batch.end;) {
+        run = wanted_run(work->from, (span){run.end, batch.end});
+        size_t at = run.begin - batch.begin;
+        GRN_OR_RETURN(read_checked(work->from, run, work->indices + at,
+                                   with_values ? work->values + at : NULL, sum, err));
+    }
+    return GRN_OK;
 }
 
 static grn_status go_through(intake *work, bool only_counts, grn_error *err)
@@ -59,10 +83,7 @@ static grn_status go_through(intake *work, bool only_counts, grn_error *err)
     for (size_t i = 0; i * work->batch < work->count && !work->dealer.cannot_pack; i++) {
         uint32_t sum;
         batch.entries = (span){i * work->batch, size_min((i + 1) * work->batch, work->count)};
-        if (!keeps_any(from, batch.entries))
-            continue;
-        GRN_OR_RETURN(read_checked(from, batch.entries, work->indices,
-                                   only_counts ? NULL : work->values, &sum, err));
+        GRN_OR_RETURN(read_batch(work, batch.entries, !only_counts, &sum, err));
         if (only_counts) {
             work->sums[i] = sum;
             grn_dealer_count(&work->dealer, &batch);

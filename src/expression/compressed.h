@@ -12,7 +12,8 @@ typedef struct {
     size_t n_lines, line_length;
     bool by_gene;           /* A line is a gene; else it is a sample. */
     const uint32_t *places; /* Each stored sample's new index, or GRN_NO_LEVEL; NULL for all. */
-    size_t grain;           /* Reads begin at multiples of this. */
+    size_t grain;           /* Batches begin at multiples of this. */
+    size_t least_skip;      /* Up to this many unwanted entries are quicker to read than to skip. */
     bool may_pack;          /* See packed.h. */
     double max_bytes;       /* For the cells; 0 for no limit. */
     /* On the calling thread. `values` is NULL if they are not needed. */

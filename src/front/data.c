@@ -276,6 +276,7 @@ static grn_status copy_sparse(matrix *from, grn_error *err)
                              !from->by_sample,
                              from->place_of,
                              1,
+                             0,
                              values->given.top_variable || values->gene_list,
                              fmax(1, memory_available()),
                              read_entries,

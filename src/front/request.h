@@ -68,8 +68,8 @@ grn_status run_activity(request *asked, grn_error *err);
 grn_status run_query(request *asked, grn_error *err);
 grn_status run_validate(request *asked, grn_error *err);
 grn_status run_simulate(request *asked, grn_error *err);
-/* Names as the fields of a table that the program reads back, and a spreadsheet takes as text. */
-grn_status run_fields(request *asked, grn_error *err);
+/* The columns table/NAME as text that the program reads back, and a spreadsheet does not run. */
+grn_status run_text(request *asked, grn_error *err);
 /* The ranked edges of a network that is a matrix, with their cells of the matrices beside/NAME. */
 grn_status run_edges(request *asked, grn_error *err);
 

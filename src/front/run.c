@@ -106,7 +106,7 @@ static const front_job jobs[] = {
     {"query", QUERY, false, run_query, ""},
     {"validate", VALIDATE, false, run_validate, " truth regulators "},
     {"simulate", SIMULATE, false, run_simulate, " network "},
-    {"fields", EXPORT, false, run_fields, ""},
+    {"text", EXPORT, false, run_text, ""},
     {"edges", EXPORT, false, run_edges, ""}};
 
 static const front_job *job_named(const char *name)

@@ -1,23 +1,65 @@
 /* Small jobs that bindings would otherwise each write for themselves. */
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/edges.h"
 #include "core/format.h"
 #include "front/request.h"
 
-grn_status run_fields(request *asked, grn_error *err)
+/* R holds every score as a double. */
+static char *format_cell(const grn_array *column, size_t row, char separator, char *out)
 {
-    GRN_OR_RETURN(input_names(asked, "gene_names", &asked->data.genes, err));
-    GRN_OR_RETURN(start_result(asked, err));
-    const grn_names *names = &asked->data.genes;
-    char separator = input_named(asked, "commas") ? ',' : '\t';
-    const char **fields = result_add_column(asked->result, "fields", GRN_TEXT, names->count);
-    char *end = GRN_NEW(&asked->result->pool, char, 2 * names->text_size + 4 * names->count);
-    for (size_t i = 0; fields && end && i < names->count; i++) {
-        fields[i] = end;
-        end = grn_format_field(end, grn_names_at(names, i), separator) + 1;
+    if (column->type == GRN_TEXT) {
+        const char *text = ((const char *const *)column->data)[row];
+        return grn_format_field(out, text ? text : "NA", separator);
     }
+    double number;
+    array_numbers(column, row, 1, &number);
+    if (fabs(number) < 10 && number == (int)number) {
+        *out = '-';
+        out += number < 0;
+        *out = (char)('0' + (int)fabs(number));
+        return out + 1;
+    }
+    return fabs(number) <= FLT_MAX && (float)number == number ? grn_format_float(out, (float)number)
+                                                              : grn_format_double(out, number);
+}
+
+static size_t room_for(const grn_array *column)
+{
+    size_t count = array_count(column),
+           room = 2 * strlen(column->name) + (count + 1) * GRN_NUMBER_WIDTH;
+    for (size_t row = 0; column->type == GRN_TEXT && row < count; row++) {
+        const char *text = ((const char *const *)column->data)[row];
+        room += text ? 2 * strlen(text) : 0;
+    }
+    return room;
+}
+
+grn_status run_text(request *asked, grn_error *err)
+{
+    const grn_array **columns = GRN_NEW(&asked->pool, const grn_array *, asked->n_inputs);
+    GRN_OR_RETURN(grn_pool_status(&asked->pool, err));
+    size_t n_columns = 0, n_rows = 0, room = 0;
+    for (const grn_array *at = NULL; (at = input_column(asked, "table", at));
+         room += room_for(at)) {
+        if (n_columns > 0 && array_count(at) != n_rows)
+            return GRN_FAIL(err, GRN_ERR_INPUT, "the table's columns differ in length");
+        n_rows = array_count(columns[n_columns++] = at);
+    }
+    char *text = GRN_NEW(&asked->pool, char, room), *end = text;
+    GRN_OR_RETURN(grn_pool_status(&asked->pool, err));
+    char separator = input_named(asked, "commas") ? ',' : '\t';
+    for (size_t line = 0; line <= n_rows; line++)
+        for (size_t i = 0; i < n_columns; i++) {
+            end = line ? format_cell(columns[i], line - 1, separator, end)
+                       : grn_format_field(end, input_heading(columns[i]), separator);
+            *end++ = (char)(i + 1 < n_columns ? separator : '\n');
+        }
+    GRN_OR_RETURN(start_result(asked, err));
+    result_add_copy(asked->result, "text", GRN_INT8, (size_t)(end - text), text);
     return GRN_OK;
 }
 

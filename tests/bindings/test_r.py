@@ -1,4 +1,5 @@
 """The R package: R CMD check on its tarball, and its edges against the program's."""
+import gzip
 import re
 import subprocess
 from pathlib import Path
@@ -46,6 +47,23 @@ def test_every_method_gives_the_programs_edges(checked):
         grapnel("infer", "sim/expression.tsv", "--method", method, "--regulators", "sim/regulators.txt", "-o", "net.tsv")
         pd.testing.assert_frame_equal(*(pd.read_table(path, dtype={"score": "float32"})
                                         for path in (f"{method}.tsv", "net.tsv")), check_exact=True)
+
+
+def test_evidence_gives_the_programs_edges(checked):
+    grapnel("simulate", "--genes", 30, "--samples", 60, "--knockouts", 20, "-o", "ko")
+    grapnel("simulate", "--genes", 30, "--samples", 60, "--time-points", 10, "-o", "course")
+    in_r(checked, """
+        data <- function(folder) as.matrix(read.delim(file.path(folder, "expression.tsv"), row.names = 1))
+        grapnel::write_edges(grapnel::infer(data("ko"), interventions = read.delim("ko/interventions.tsv"),
+                                            known_edges = read.delim("ko/signs.tsv"), quiet = TRUE), "r_ko.tsv")
+        grapnel::write_edges(grapnel::infer(data("course"), metadata = read.delim("course/samples.tsv"), time = "time",
+                                            series = "series", quiet = TRUE), "r_course.csv.gz")""")
+    grapnel("infer", "ko/expression.tsv", "--interventions", "ko/interventions.tsv", "--known-edges", "ko/signs.tsv",
+            "-o", "ko.tsv")
+    grapnel("infer", "course/expression.tsv", "--metadata", "course/samples.tsv", "--time", "time", "--series", "series",
+            "-o", "course.csv")
+    assert Path("r_ko.tsv").read_text() == Path("ko.tsv").read_text()
+    assert gzip.decompress(Path("r_course.csv.gz").read_bytes()) == Path("course.csv").read_bytes()
 
 
 def test_a_stored_result_is_read(checked):

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import gzip
 import os
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -117,17 +117,11 @@ class Result:
         if ending.endswith((".h5", ".hdf5")):
             raise InputError("save writes an edge list, such as a .tsv or .csv")
         commas = {"commas": np.ones(1)} if ending.endswith(".csv") else {}
-
-        def fields(values: Any) -> Any:
-            if pd.api.types.is_numeric_dtype(values):
-                return values.to_numpy().astype(str)
-            codes, words = pd.factorize(values)
-            return run("fields", {"gene_names": words, **commas}, {}).arrays["fields"][codes]
-
-        lines = [fields(self.edges.columns), *zip(*(fields(values) for _, values in self.edges.items()))]
-        opener: Any = open if ending == os.fspath(path).lower() else gzip.open
-        with opener(path, "wt", encoding="utf-8", newline="") as out:
-            out.writelines(("," if commas else "\t").join(line) + "\n" for line in lines)
+        columns = {f"table/{name}": values.to_numpy() for name, values in self.edges.items()}
+        text = run("text", {**columns, **commas}, {}).arrays["text"]
+        opener: Any = open if ending == os.fspath(path).lower() else partial(gzip.open, compresslevel=1)
+        with opener(path, "wb") as out:
+            out.write(text.data)
 
     def __repr__(self) -> str:
         sizes = [f"{len(self.arrays[f'{axis}_names']):,} {axis}s" for axis in ("gene", "sample")

@@ -70,18 +70,11 @@ as_igraph <- function(result, top = Inf) {
 write_edges <- function(result, path) {
   ending <- sub("\\.gz$", "", tolower(path))
   if (grepl("\\.(h5|hdf5)$", ending)) fail("write_edges writes an edge list, such as a .tsv or .csv")
-  commas <- endsWith(ending, ".csv")
-  as_fields <- function(column) {
-    if (is.numeric(column)) return(sprintf("%.9g", column))
-    words <- unique(column)
-    run("fields", list(gene_names = words, commas = if (commas) 1))$arrays$fields[match(column, words)]
-  }
-  edges <- lapply(result[[if (result$command == "simulate") "truth" else "edges"]], as_fields)
-  separator <- if (commas) "," else "\t"
-  out <- if (ending == tolower(path)) file(path, "wb") else gzfile(path, "wb")
+  edges <- as_table("table", result[[if (result$command == "simulate") "truth" else "edges"]])
+  text <- run("text", c(edges, commas = if (endsWith(ending, ".csv")) 1))$arrays$text
+  out <- if (ending == tolower(path)) file(path, "wb") else gzfile(path, "wb", compression = 1)
   on.exit(close(out))
-  writeLines(c(paste(as_fields(names(edges)), collapse = separator), do.call(paste, c(unname(edges), sep = separator))),
-             out, useBytes = TRUE)
+  writeBin(text, out)
   invisible(path)
 }
 

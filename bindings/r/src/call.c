@@ -148,8 +148,8 @@ static SEXP vector_of(const grn_array *array)
         INTEGER(dims)[array->n_dims - 1 - i] = (int)array->dims[i];
         count *= (R_xlen_t)array->dims[i];
     }
-    SEXP out = PROTECT(
-        Rf_allocVector(strcmp(array->name, "design") == 0 ? RAWSXP : types[array->type], count));
+    bool is_bytes = strcmp(array->name, "design") == 0 || strcmp(array->name, "text") == 0;
+    SEXP out = PROTECT(Rf_allocVector(is_bytes ? RAWSXP : types[array->type], count));
     for (R_xlen_t i = 0; i < count; i++)
         put_cell(array, i, out);
     if (array->n_dims > 1)
