@@ -52,8 +52,7 @@ void grn_cubes_arrange(grn_cubes *cubes, const grn_space *space, size_t n_sample
     cubes->space = space;
     cubes->kernel = KERNEL_PICK(grn_cubes, isa);
     cubes->cells = grn_cubes_shape(space, most_entries);
-    cubes->cells.shift = (unsigned)fmax(1, fmin(FINEST_SHIFT, log2(HIGHEST_ENTRY / widest)));
-    cubes->unit = ldexp(GRN_LN2, -(int)cubes->cells.shift);
+    cubes->unit = ldexp(GRN_LN2, -(int)fmax(1, fmin(FINEST_SHIFT, log2(HIGHEST_ENTRY / widest))));
     for (size_t child = 0; child < space->n; child++)
         rank_parents(cubes, child, merit[child]);
 }

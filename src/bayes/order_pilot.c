@@ -11,6 +11,7 @@
 #define HOTTEST 1e4
 #define EDGE_RIDGE 20.0
 #define PAIR_RIDGE 200.0
+#define HIGHEST_HEARD 6.0 /* In nats over the mean. */
 
 enum {
     SMALL_CUBE = 1 << 17, /* Enough for a pilot. */
@@ -39,7 +40,7 @@ double grn_order_pilot_bytes(const grn_space *space)
     return (double)(grn_cubes_bytes(space, pilot_entries(space)) +
                     grn_cubes_scratch_bytes(space, pilot_entries(space)) +
                     grn_order_sums_count(space) * sizeof(double) +
-                    (2 * space->n + 1) * count_networks(space, ROUNDS - 1) * sizeof(grn_set));
+                    (2 * space->n + 2) * count_networks(space, ROUNDS - 1) * sizeof(grn_set));
 }
 
 typedef struct {
@@ -48,9 +49,9 @@ typedef struct {
     grn_random random;
     grn_order_ladder ladder;
     grn_edge_numbers merit, before[LONE_CHAINS];
-    grn_set *networks;  /* [child][network] */
-    grn_set *earlier;   /* The same: the variables before the child in its order. */
-    double *log_weight; /* By network. */
+    grn_set *networks;        /* [child][network] */
+    grn_set *earlier;         /* The same: the variables before the child in its order. */
+    double *log_weight, *say; /* By network. */
 } pilot;
 
 /* Runs one order with no swaps, and notes how often each variable is before each other. */
@@ -157,7 +158,7 @@ static void fit_bit(pilot *p, const grn_set *sets, size_t bit, double ridge, dou
 {
     double count = 0, sum = 0;
     for (size_t i = 0; i < p->n_networks; i++) {
-        double has = (double)(int)(sets[i] >> bit & 1);
+        double has = (double)(int)(sets[i] >> bit & 1) * p->say[i];
         count += has;
         sum += has * p->log_weight[i];
     }
@@ -166,6 +167,19 @@ static void fit_bit(pilot *p, const grn_set *sets, size_t bit, double ridge, dou
     for (size_t i = 0; i < p->n_networks && count > 0; i++)
         p->log_weight[i] -= step * ((double)(int)(sets[i] >> bit & 1) - share);
     *coefficient += step;
+}
+
+/* A chain sticks at the networks that orders offer too seldom, so those count for more in the fit:
+ * by the root of their weight, which is halfway to the posterior. */
+static void give_says(pilot *p)
+{
+    double total = 0, mean = 0, count = (double)p->n_networks;
+    for (size_t i = 0; i < p->n_networks; i++)
+        total += p->say[i] = exp(fmin(p->log_weight[i], HIGHEST_HEARD) / 2);
+    for (size_t i = 0; i < p->n_networks; i++)
+        mean += p->log_weight[i] * (p->say[i] *= count / total) / count;
+    for (size_t i = 0; i < p->n_networks; i++)
+        p->log_weight[i] -= mean;
 }
 
 /* A network's number of orders largely follows from its edges and from which variable comes before
@@ -181,6 +195,7 @@ static double fit_tilts(pilot *p)
     grn_cubes *cubes = &p->guide->cubes;
     for (size_t i = 0; i < p->n_networks; i++)
         square += p->log_weight[i] * p->log_weight[i] / count;
+    give_says(p);
     grn_edge_numbers tilt = {{0}}, lean = {{0}};
     for (size_t fit = 0; fit < FITS; fit++) {
         for (size_t a = 0; a < p->n; a++) {
@@ -236,7 +251,8 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
            n_sums = grn_order_sums_count(space);
     pilot *p = GRN_NEW(&pool, pilot, 1);
     grn_set *networks = GRN_NEW(&pool, grn_set, 2 * n * n_networks);
-    double *log_weight = GRN_NEW(&pool, double, n_networks), *sums = GRN_NEW(&pool, double, n_sums);
+    double *log_weight = GRN_NEW(&pool, double, 2 * n_networks),
+           *sums = GRN_NEW(&pool, double, n_sums);
     void *entries = GRN_NEW(&pool, char, grn_cubes_bytes(space, pilot_entries(space)));
     grn_scorer *scorer = grn_scorer_make(fillings, n, 1, isa, &pool);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
@@ -246,7 +262,8 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
                  grn_random_stream(seed, "order pilot", 0),
                  .networks = networks,
                  .earlier = networks + n * n_networks,
-                 .log_weight = log_weight};
+                 .log_weight = log_weight,
+                 .say = log_weight + n_networks};
     guide->n_rungs = 1;
     guide->n_moves = 1 + n / VARIABLES_PER_MOVE;
     guide->temperature[0] = 1;
@@ -262,7 +279,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
     }
     grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
     guide->first = NULL;
-    guide->n_moves = n;
+    guide->n_moves = n - n / VARIABLES_PER_MOVE;
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -12,8 +12,8 @@ enum { GRN_CUBE_VECTOR = 8, GRN_CUBE_FLOOR = -(1 << 30) };
 /* A key has a bit for each of a variable's possible parents. The low `n_bits` pick a cell, and each
  * of the others opens one of its lanes. Lane 0 is always open. */
 typedef struct {
-    int32_t *entry; /* [variable][cell][lane]: a weight's log2, times 2^shift. */
-    unsigned n_bits, shift;
+    int32_t *entry; /* [variable][cell][lane]: a weight's log. */
+    unsigned n_bits;
     size_t n_lanes; /* 1, or a multiple of GRN_CUBE_VECTOR. */
 } grn_cube_cells;
 
@@ -29,7 +29,7 @@ static inline uint64_t grn_cube_open_lanes(const grn_cube_cells *cells, uint64_t
 }
 
 typedef struct {
-    /* For each variable and key, the log of roughly the summed weight of the open lanes. */
+    /* For each variable and key, the best of the open lanes, which stands in for their sum. */
     void (*look_up)(const grn_cube_cells *cells, const uint8_t *variable, const uint64_t *key,
                     size_t count, int32_t *found);
 } grn_cubes_kernel;

@@ -57,6 +57,16 @@ static double record_bytes(const job *run, const bayes_model *model,
     return (run->team.node_size + 1) * histories + 2 * (GRN_MAX_BATCHES + 2) * batch + result;
 }
 
+/* Each filling has a chain of its own, and orders have their cubes to fill. */
+static double pilot_seconds(const bayes_model *model, const sample_settings *settings,
+                            double n_fillings)
+{
+    double n = (double)model->data.n, cubes = 0;
+    if (settings->plan.orders)
+        cubes = 0.12 * n * fmin(1, ldexp(1, (int)n - 21)) * (n_fillings > 0 ? 2 : 1);
+    return cubes + 100 * n_fillings * settings_iteration_seconds(settings);
+}
+
 job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_space *in_table,
                             const sample_settings *settings)
 {
@@ -65,7 +75,7 @@ job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_
     double pairs = model->picks_candidates ? n * n : 0;
     double copies = 1 + (data->n_missing ? (double)guide_count_fillings(data, in_table) : 0);
     double own = 8 * copies * n * m + 100 * slots + (sizeof(grn_memo_entry) << GRN_MEMO_BITS);
-    double bytes = job_base_bytes(run) + (double)grn_expression_bytes(model->problem.data) +
+    double bytes = job_base_bytes(run) + job_data_bytes(run, model->problem.data) +
                    run->team.node_size * own + 4 * pairs + 12 * n * m + 60 * slots +
                    table_bytes(run, in_table, settings);
     double per_family =
@@ -84,6 +94,7 @@ job_needs needs_of_sampling(const job *run, const bayes_model *model, const grn_
     }
     if (hot_orders_are_possible(run, model, settings) || settings->plan.orders)
         bytes += hot_orders_bytes(run, &model->space);
+    seconds += pilot_seconds(model, settings, copies - 1);
     seconds += per_rank * settings_iteration_seconds(settings) *
                (double)(settings->iterations + settings->burn_in);
     return (job_needs){bytes, seconds};

@@ -264,7 +264,7 @@ double settings_iteration_seconds(const sample_settings *settings)
         orders && !grn_order_sums_count(settings->plan.space) ? (double)orders->n_rungs : 0;
     if (orders)
         return 0.7e-6 * (double)settings->plan.moves_per_iteration +
-               n * (double)settings->plan.order_offers * (1e-6 + 25e-9 * n * hot);
+               n * (double)settings->plan.order_offers * (1e-6 + 14e-9 * n * hot);
     return move * (double)settings->plan.moves_per_iteration +
            (double)data->n_missing * (data->is_discrete ? 1e-8 : 1e-7);
 }

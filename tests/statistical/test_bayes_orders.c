@@ -43,7 +43,7 @@ static void make_problem(problem *p, size_t n, size_t max_parents, size_t entrie
     grn_cubes_arrange(cubes, &p->space, p->data.m, grn_isa_best(), entries, merit);
     /* Four variables need no lanes, so they are given some. */
     if (n == NODES && entries > 8)
-        cubes->cells = (grn_cube_cells){NULL, 1, cubes->cells.shift, GRN_CUBE_VECTOR};
+        cubes->cells = (grn_cube_cells){NULL, 1, GRN_CUBE_VECTOR};
     cubes->cells.entry = GRN_NEW(&p->pool, int32_t, 2 * n * entries);
     assert_ok(grn_cubes_fill(cubes, &p->data, 1, grn_isa_best(), 0, n, &err));
     p->guide->n_rungs = 3;
@@ -104,7 +104,12 @@ static void a_cube_sums_and_draws_its_families(void **state)
             cubes->kernel->look_up(&cubes->cells, &child, &key, 1, found);
             grn_cubes_portable.look_up(&cubes->cells, &child, &key, 1, found + 1);
             assert_int_equal(found[0], found[1]);
-            assert_near(found[0] * cubes->unit, log(total), variant ? 0.4 : 1e-4);
+            double in_lane[GRN_CUBE_VECTOR] = {0}, best = 0;
+            for (grn_set set = 0; set < SETS; set++) {
+                uint64_t others = grn_cubes_key(cubes, child, set) >> cubes->cells.n_bits;
+                best = fmax(best, in_lane[others ? grn_set_first(others) + 1 : 0] += weight[set]);
+            }
+            assert_near(found[0] * cubes->unit, log(best), 1e-4);
         }
         grn_pool_free(&p.pool);
     }
@@ -134,6 +139,25 @@ static void a_draw_can_need_a_parent(void **state)
         assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
     }
     grn_pool_free(&p.pool);
+}
+
+static void any_number_of_lanes_is_looked_up(void **state)
+{
+    (void)state;
+    grn_random random = grn_random_stream(1, "lanes", 0);
+    const grn_cubes_kernel *kernel = KERNEL_PICK(grn_cubes, grn_isa_best());
+    for (size_t trial = 0; trial < 800; trial++) {
+        int32_t entry[GRN_MAX_SLOTS], found, best = INT32_MIN;
+        grn_cube_cells cells = {entry, 0, (1 + trial % 8) * GRN_CUBE_VECTOR};
+        uint64_t key = grn_random_bits(&random) >> (GRN_MAX_SLOTS + 1 - cells.n_lanes);
+        for (size_t lane = 0; lane < cells.n_lanes; lane++) {
+            entry[lane] = (int32_t)grn_random_below(&random, 2000) - 1000;
+            if ((lane == 0 || key >> (lane - 1) & 1) && entry[lane] > best)
+                best = entry[lane];
+        }
+        kernel->look_up(&cells, &(uint8_t){0}, &key, 1, &found);
+        assert_int_equal(found, best);
+    }
 }
 
 static void direct_scores_match_the_definition(void **state)
@@ -263,6 +287,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_cube_sums_and_draws_its_families),
                                        cmocka_unit_test(a_draw_can_need_a_parent),
+                                       cmocka_unit_test(any_number_of_lanes_is_looked_up),
                                        cmocka_unit_test(direct_scores_match_the_definition),
                                        cmocka_unit_test(orders_are_counted_without_bias),
                                        cmocka_unit_test(swaps_with_orders_keep_the_posterior),
