@@ -208,7 +208,8 @@ static grn_status run_plot(job *run, grn_error *err)
     GRN_OR_CLEANUP(output_begin(run, run->options.output, &out, err));
     GRN_OR_CLEANUP(kind->draw(run, &figure, err));
     GRN_OR_CLEANUP(write_figure(&figure, paint, &out, err));
-    status = output_commit(run, &out, err);
+    GRN_OR_CLEANUP(output_commit(run, &out, err));
+    grn_note(&run->notes, "wrote %s", out.path);
 cleanup:
     output_discard(&out);
     grn_figure_free(&figure);

@@ -234,10 +234,10 @@ grn_status h5_array_open(hid_t file, const char *name, int n_dims, h5_array *arr
     return check_storage(array, item_size, err);
 }
 
-bool h5_array_read_rows(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
-                        void *out)
+bool h5_array_read_cells(const h5_array *array, span rows, span columns, hid_t type, void *out)
 {
-    hsize_t start[] = {first_row, 0}, shape[] = {n_rows, array->n_columns};
+    hsize_t start[] = {rows.begin, columns.begin};
+    hsize_t shape[] = {rows.end - rows.begin, columns.end - columns.begin};
     hid_t in_file = H5Dget_space(array->id);
     hid_t in_memory = H5Screate_simple(H5Sget_simple_extent_ndims(in_file), shape, NULL);
     bool was_read = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
@@ -251,7 +251,8 @@ grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows,
                          void *out, grn_error *err)
 {
     if (n_rows == 0 || array->n_columns == 0 || h5_inflate(array, first_row, n_rows, type, out) ||
-        h5_array_read_rows(array, first_row, n_rows, type, out))
+        h5_array_read_cells(array, (span){first_row, first_row + n_rows},
+                            (span){0, array->n_columns}, type, out))
         return GRN_OK;
     return GRN_FAIL(err, GRN_ERR_INPUT, "cannot read %s: it is corrupt, or of the wrong type",
                     array->name.text);

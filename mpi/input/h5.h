@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "grapnel/names.h"
+#include "run/team.h"
 
 /* Read-only, with h5py's LZF filter available. Close it with H5Fclose. */
 grn_status h5_open(const char *path, hid_t *file, grn_error *err);
@@ -48,9 +49,8 @@ typedef struct {
 grn_status h5_array_open(hid_t file, const char *name, int n_dims, h5_array *array, grn_error *err);
 grn_status h5_array_read(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
                          void *out, grn_error *err);
-/* The same by HDF5 alone. */
-bool h5_array_read_rows(const h5_array *array, size_t first_row, size_t n_rows, hid_t type,
-                        void *out);
+/* A block, by HDF5 alone. */
+bool h5_array_read_cells(const h5_array *array, span rows, span columns, hid_t type, void *out);
 void h5_array_close(h5_array *array);
 
 /* Appends a dataset of strings or numbers; of a compound one, its first member. */

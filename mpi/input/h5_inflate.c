@@ -119,9 +119,9 @@ static bool fetch(const reader *work, size_t index, stored_chunk *chunk)
     if (work->packing)
         return H5Dread_chunk(array->id, H5P_DEFAULT, corner, &chunk->skipped_filters,
                              chunk->bytes) >= 0;
-    return h5_array_read_rows(array, corner[0],
-                              size_min(work->height, work->first + work->count - corner[0]),
-                              work->stored, chunk->bytes);
+    span rows = {corner[0], size_min(corner[0] + work->height, work->first + work->count)};
+    return h5_array_read_cells(array, rows, (span){0, array->n_columns}, work->stored,
+                               chunk->bytes);
 }
 
 /* The chunk's items, or NULL if it is damaged. */

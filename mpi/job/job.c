@@ -78,11 +78,11 @@ static void time_phase(void *state, const char *name)
         keep_record(host, key, GRN_FLOAT64, &seconds);
     }
     /* The allocator would keep up to 64 MB a thread for ever, which no estimate could foresee.
-     * Under a sanitizer it is unused, and threads would race to start it. */
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    if (name && host->phase && strcmp(name, host->phase) != 0 && now - host->phase_start > 0.01)
+     * Where another has replaced it, as under a sanitizer, threads would race to start it. */
+    const team *ranks = &host->run->team;
+    if (name && host->phase && strcmp(name, host->phase) != 0 && now - host->phase_start > 0.01 &&
+        (ranks->rank == 0 || !ranks->is_one_process))
         malloc_trim(0);
-#endif
     host->phase = name;
     host->phase_start = now;
     if (!name && job_is_root(host->run))

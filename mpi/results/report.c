@@ -206,7 +206,8 @@ grn_status report_write(job *run, const char *path, grn_error *err)
     page_add_lines(page.data, "names", &page.names, &paid);
     GRN_OR_CLEANUP(output_stream(&out, &stream, err));
     GRN_OR_CLEANUP(write_page(page.data, stream, err));
-    status = output_commit(run, &out, err);
+    GRN_OR_CLEANUP(output_commit(run, &out, err));
+    grn_note(&run->notes, "wrote %s", out.path);
 cleanup:
     output_discard(&out);
     contest_free(&all);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/sizes.h"
 #include "results/edge_values.h"
 #include "results/excerpt.h"
 #include "results/report_json.h"
@@ -63,22 +64,17 @@ typedef struct {
     grn_pool pool;
 } choice;
 
-static size_t lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Each gene's own edges get half of the room or what the best leave, and for one each, up to 80%.
  */
 static grn_status choose(choice *chosen, size_t most, grn_error *err)
 {
     size_t n_genes = chosen->net->genes.count;
-    size_t spare = lesser(most - lesser(most / 2, MOST_BEST), MOST_FOR_GENES);
+    size_t spare = size_min(most - size_min(most / 2, MOST_BEST), MOST_FOR_GENES);
     chosen->per_gene =
-        spare >= n_genes ? lesser(spare / n_genes, MOST_PER_GENE) : n_genes < most - most / 5;
+        spare >= n_genes ? size_min(spare / n_genes, MOST_PER_GENE) : n_genes < most - most / 5;
     grn_selection selection = grn_select_all();
     selection.spared = chosen->per_gene;
-    selection.top = most > 0 ? lesser(most - chosen->per_gene * n_genes, MOST_BEST) : 1;
+    selection.top = most > 0 ? size_min(most - chosen->per_gene * n_genes, MOST_BEST) : 1;
     chosen->n_best = selection.top;
     return excerpt_take(chosen->net, &selection, GRN_EACH_PAIR, &chosen->pairs, err);
 }
@@ -108,7 +104,7 @@ static grn_status add_ends(choice *chosen, grn_names *names, size_t edge_bytes, 
                            (net->is_regulator[edge.target] ? TARGET_REGULATES : 0U);
     }
     chosen->pairs.part.count = count;
-    chosen->n_best = lesser(chosen->n_best, count);
+    chosen->n_best = size_min(chosen->n_best, count);
     chosen->pairs.cut |= count < most;
     chosen->per_gene = count < most ? 0 : chosen->per_gene;
     GRN_OR_RETURN(page_add_packed(edges, "source", sources, count, gene_width, err));

@@ -30,23 +30,12 @@ typedef struct {
     uint8_t *marks;      /* [gene in the strip][other]: one of the pair's cells reaches them. */
 } strip;
 
-static bool read_cells(hid_t dataset, hid_t type, span rows, span columns, void *cells)
-{
-    hsize_t start[] = {rows.begin, columns.begin};
-    hsize_t shape[] = {rows.end - rows.begin, columns.end - columns.begin};
-    hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(2, shape, NULL);
-    bool done = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
-                H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, cells) >= 0;
-    H5Sclose(in_memory);
-    H5Sclose(in_file);
-    return done;
-}
-
 static bool apply_bounds(const network *net, span rows, block *part)
 {
     size_t count = (rows.end - rows.begin) * (part->columns.end - part->columns.begin);
     for (const stored_bound *bound = net->bounds; bound < net->bounds + net->n_bounds; bound++) {
-        if (!read_cells(bound->values.id, H5T_NATIVE_FLOAT, rows, part->columns, part->bounded))
+        if (!h5_array_read_cells(&bound->values, rows, part->columns, H5T_NATIVE_FLOAT,
+                                 part->bounded))
             return false;
         for (size_t i = 0; i < count; i++)
             if (!(part->bounded[i] >= bound->least && part->bounded[i] <= bound->most))
@@ -61,9 +50,10 @@ static grn_status load(const network *net, span genes, span columns, block *part
     part->first_row = rows.begin;
     part->columns = columns;
     if (net->cells ||
-        (read_cells(net->scores.id, H5T_NATIVE_FLOAT, rows, columns, part->scores) &&
+        (h5_array_read_cells(&net->scores, rows, columns, H5T_NATIVE_FLOAT, part->scores) &&
          apply_bounds(net, rows, part) &&
-         (!part->signs || read_cells(net->signs.id, H5T_NATIVE_INT8, rows, columns, part->signs))))
+         (!part->signs ||
+          h5_array_read_cells(&net->signs, rows, columns, H5T_NATIVE_INT8, part->signs))))
         return GRN_OK;
     return GRN_FAIL(err, GRN_ERR_INPUT, "the network cannot be read: the file is damaged");
 }

@@ -88,14 +88,6 @@ static grn_status start_basis(basis *made, size_t n_groups, const uint32_t *grou
     return GRN_OK;
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 static void remove_span(const basis *made, double *column)
 {
     size_t m = made->n_samples;
@@ -105,7 +97,7 @@ static void remove_span(const basis *made, double *column)
     for (size_t i = 0; i < m; i++)
         column[i] -= made->group_sums[made->group_of[i]] / made->group_sizes[made->group_of[i]];
     for (const double *other = made->columns; other < column; other += m) {
-        double along = dot(column, other, m);
+        double along = grn_plain_dot(column, other, m);
         for (size_t i = 0; i < m; i++)
             column[i] -= along * other[i];
     }
@@ -123,7 +115,7 @@ static double add_column(basis *made, const double *values, size_t stride)
         column[i] /= largest;
     remove_span(made, column);
     remove_span(made, column); /* Once more, for what rounding left. */
-    double length = sqrt(dot(column, column, m));
+    double length = sqrt(grn_plain_dot(column, column, m));
     if (!(length > 1e-10 * sqrt((double)m)))
         return 0;
     for (size_t i = 0; i < m; i++)

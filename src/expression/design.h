@@ -87,6 +87,15 @@ static inline double grn_design_value(const grn_design *design, const double *co
     return value;
 }
 
+/* Added up in order, so that it is the same on every processor. */
+static inline double grn_plain_dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 /* The product of the cells with each basis vector. Missing cells count as 0. */
 void grn_design_project(const grn_design *design, grn_gene_cells cells, double *products);
 

@@ -40,14 +40,6 @@ void grn_design_project(const grn_design *design, grn_gene_cells cells, double *
     project_about(design, cells, 0, products);
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 /* Over the observed samples the basis is no longer orthonormal: its products with itself are the
  * identity less those over the missing ones. */
 static void times_observed(const grn_design *design, grn_gene_cells cells, const double *vector,
@@ -74,17 +66,17 @@ static void solve_observed(const grn_design *design, grn_gene_cells cells, const
     memcpy(left, products, rank * sizeof *left);
     memcpy(direction, products, rank * sizeof *left);
     memset(coefficients, 0, rank * sizeof *coefficients);
-    double squares = dot(left, left, rank), enough = 1e-22 * squares;
+    double squares = grn_plain_dot(left, left, rank), enough = 1e-22 * squares;
     for (size_t step = 0; step < 2 * rank + 4 && squares > enough; step++) {
         times_observed(design, cells, direction, image);
-        double curvature = dot(direction, image, rank), before = squares;
-        if (!(curvature > 1e-13 * dot(direction, direction, rank)))
+        double curvature = grn_plain_dot(direction, image, rank), before = squares;
+        if (!(curvature > 1e-13 * grn_plain_dot(direction, direction, rank)))
             break;
         for (size_t i = 0; i < rank; i++) {
             coefficients[i] += before / curvature * direction[i];
             left[i] -= before / curvature * image[i];
         }
-        squares = dot(left, left, rank);
+        squares = grn_plain_dot(left, left, rank);
         for (size_t i = 0; i < rank; i++)
             direction[i] = left[i] + squares / before * direction[i];
     }
@@ -109,7 +101,7 @@ grn_fit grn_design_fit(const grn_design *design, grn_gene_cells cells, double *c
         solve_observed(design, cells, products, coefficients);
     else
         memcpy(coefficients, products, rank * sizeof *products);
-    fit.squares = squares - dot(coefficients, products, rank);
+    fit.squares = squares - grn_plain_dot(coefficients, products, rank);
     for (size_t group = 0; group < design->n_groups; group++)
         if (grn_design_weights(design)[group] > 0)
             coefficients[group] += origin / grn_design_weights(design)[group];

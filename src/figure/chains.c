@@ -117,8 +117,10 @@ static void draw_swaps(grn_figure *figure, grn_point corner, const grn_chain_rec
     for (size_t i = 0; i <= record->n_swaps; i += 1 + record->n_swaps / MOST_LABELS) {
         char text[32];
         snprintf(text, sizeof text, "%.3g", record->temperature[i]);
+        /* The chain of networks swaps with a chain of orders that is no hotter. */
+        bool is_apart = i == 0 && record->temperature[0] == record->temperature[1];
         grn_point at = grn_chart_at(&panel, (double)i, 0);
-        grn_draw_text(figure, (grn_point){at.x, at.y + 10}, 0.5, text);
+        grn_draw_text(figure, (grn_point){at.x, at.y + 10}, 0.5, is_apart ? "net" : text);
     }
 }
 
