@@ -224,3 +224,16 @@ def test_refusals_leave_an_earlier_output_alone():
     assert "has no q_value" in refusal("export", "net.h5", "--format", "dot", "--max-q", 0.1, "-o", "out")
     assert "no gene 'd'" in refusal("export", "net.h5", "--format", "dot", "--around", "c,d", "-o", "out")
     assert Path("out").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("regulators", [False, True])
+def test_passing_over_weak_cells_loses_no_edge(regulators):
+    """A matrix is read in strips, and sieved by what the earlier ones gave. A list is read whole."""
+    data = write_expression("data.tsv", related_genes(150, 40, 5))
+    Path("tfs.txt").write_text("".join(f"G{gene}\n" for gene in range(1, 150, 3)))
+    for name in ("net.h5", "net.tsv"):
+        grapnel("infer", data, *(["--regulators", "tfs.txt"] if regulators else []), "--top", "all", "-o", name)
+    for form, *options in [("sif", "--top", 60), ("dream", "--per-target", 2), ("dream", "--per-regulator", 3),
+                           ("sif", "--around", "G70,G140", "--per-target", 1), ("dream", "--min-score", 3)]:
+        from_matrix = export(form, *options).read_text()
+        assert from_matrix and from_matrix == export(form, *options, source="net.tsv").read_text()
