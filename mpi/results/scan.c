@@ -185,7 +185,7 @@ static grn_status scan_strip(strip *part, span genes, grn_visitor visitor, grn_e
     GRN_OR_RETURN(load(net, genes, part->once && is_square ? onwards : all, &part->rows, err));
     if (part->merges)
         GRN_OR_RETURN(load(net, onwards, genes, &part->columns, err));
-    part->floors = part->marks ? visitor.floors(visitor.state) : NULL;
+    part->floors = part->marks && visitor.floors ? visitor.floors(visitor.state) : NULL;
     if (part->floors && part->merges)
         mark_twins(part, genes);
     part->n_others = part->rows.columns.end - part->rows.columns.begin;
