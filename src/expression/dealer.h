@@ -8,7 +8,7 @@
 #include "run/team.h"
 
 /* A good size for a batch. */
-enum { GRN_BATCH = 1 << 19 };
+enum { GRN_BATCH = 1 << 20 };
 
 /* Some of the entries of a matrix that is stored line by line. */
 typedef struct {

@@ -44,7 +44,7 @@ def many_cells(count):
     ("csc", "u2", {"compression": "lzf"}),
     ("dense", "f4", {"compression": "lzf", "chunks": (700, 64)})])
 def test_threads_read_the_stored_values(form, kind, storage):
-    counts, genes = many_cells(17000)  # More than one batch.
+    counts, genes = many_cells(31000)  # More than one batch.
     path = write_h5ad("cells.h5ad", counts.astype(kind), genes, form, **storage)
     grapnel("prepare", path, "--transform", "none", "--where", "sample!=s7", "--exclude", "G2", "--threads", 3,
             "-o", "out.h5")
