@@ -124,6 +124,14 @@ static bool fetch(const reader *work, size_t index, stored_chunk *chunk)
                                chunk->bytes);
 }
 
+static inline void unshuffle(const char *restrict planes, size_t count, size_t size,
+                             char *restrict items)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t byte = 0; byte < size; byte++)
+            items[i * size + byte] = planes[byte * count + i];
+}
+
 /* The chunk's items, or NULL if it is damaged. */
 static const char *decode(const reader *work, const stored_chunk *chunk, const decoder *own)
 {
@@ -140,11 +148,14 @@ static const char *decode(const reader *work, const stored_chunk *chunk, const d
         return NULL;
     if (!items || !work->is_shuffled)
         return items;
-    char *restrict whole = own->spare;
-    for (size_t byte = 0; byte < size; byte++)
-        for (size_t i = 0; i < n; i++)
-            whole[i * size + byte] = items[byte * n + i];
-    return whole;
+    /* A size that the compiler knows becomes a few vector instructions. */
+    if (size == 4)
+        unshuffle(items, n, 4, own->spare);
+    else if (size == 8)
+        unshuffle(items, n, 8, own->spare);
+    else
+        unshuffle(items, n, size, own->spare);
+    return own->spare;
 }
 
 static void deliver(const reader *work, size_t index, const char *items)
