@@ -26,6 +26,7 @@ typedef struct {
     bool *is_missing; /* [variable][sample] */
     bool *is_touched; /* By child: in this sweep. */
     uint8_t *agrees;
+    double weight[GRN_MAX_LEVELS]; /* Of the present move's states. */
 } level_filling;
 
 static uint8_t *levels_of(const level_filling *f, size_t variable)
@@ -117,9 +118,10 @@ static void recount(const grn_bayes_data *data, const movers *moving, size_t sam
 /* A state is the mate's level × the first variable's number of levels + its level. */
 static void set_state(const grn_bayes_data *data, const movers *moving, size_t sample, size_t state)
 {
+    size_t levels = size_max(moving->levels[0], 1);
     recount(data, moving, sample, -1);
-    moving->level[1][sample] = (uint8_t)(state / moving->levels[0]);
-    moving->level[0][sample] = (uint8_t)(state % moving->levels[0]);
+    moving->level[1][sample] = (uint8_t)(state / levels);
+    moving->level[0][sample] = (uint8_t)(state % levels);
     recount(data, moving, sample, +1);
 }
 
@@ -222,11 +224,11 @@ static inline __attribute__((always_inline)) bool move_cell(level_filling *f, gr
                                                             const movers *moving, size_t index,
                                                             uint32_t levels, uint32_t mate_levels)
 {
+    double *weight = f->weight;
     const grn_bayes_data *data = &f->base.data;
     size_t sample = data->missing[index].sample, size = levels * mate_levels;
     size_t level = moving->level[0][sample];
     size_t old = level + (mate_levels > 1 ? levels * moving->level[1][sample] : 0);
-    double weight[GRN_MAX_LEVELS];
     weigh_states(data, moving, sample, levels, mate_levels, weight);
     for (size_t i = 0; i < size && chain->beta != 1; i++)
         weight[i] = pow(weight[i], chain->beta);

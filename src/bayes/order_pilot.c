@@ -11,6 +11,9 @@
 #define HOTTEST 1e4
 #define EDGE_RIDGE 20.0
 #define PAIR_RIDGE 200.0
+#define TRIP_WORTH                                                                                 \
+    12.0                  /* From what an offer and a move cost, and how many offers a swap takes. \
+                           */
 #define HIGHEST_HEARD 6.0 /* In nats over the mean. */
 
 enum {
@@ -21,6 +24,7 @@ enum {
     LONE_SWEEPS = 32,
     SPACING_ROUNDS = 300,
     VARIABLES_PER_MOVE = 4,
+    MOST_SWEEPS = 6,
     FITS = 6
 };
 
@@ -234,11 +238,25 @@ static double survey(pilot *p, bool grows_ladder)
         grow_ladder(p);
     grn_order_ladder_start(&p->ladder, p->guide, &p->random);
     advance(p, p->guide->first ? 0 : SPACING_ROUNDS);
+    grn_ladder_reset_counts(&p->ladder.rungs);
     for (size_t i = 0; i < p->n_networks; i++) {
         advance(p, 1);
         keep_network(p, i);
     }
     return fit_tilts(p);
+}
+
+/* After the last survey. Moves between swaps shorten the ladder's round trips, but not the wait for
+ * a swap to be accepted, so their best number grows as the root of a trip's length. */
+static void settle_ladder(pilot *p)
+{
+    grn_order_guide *guide = p->guide;
+    guide->n_rungs = grn_temperatures_respace(guide->temperature, guide->n_rungs,
+                                              p->ladder.rungs.pair, GRN_MAX_ORDER_RUNGS);
+    double moves_in_trip =
+        (double)(p->n_networks * guide->n_moves) / (1 + (double)p->ladder.rungs.round_trips);
+    guide->n_moves = (size_t)fmin(MOST_SWEEPS * (double)p->n,
+                                  ceil(sqrt(TRIP_WORTH * moves_in_trip / (double)guide->n_rungs)));
 }
 
 grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
@@ -279,7 +297,10 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
     }
     grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
     guide->first = NULL;
-    guide->n_moves = n - n / VARIABLES_PER_MOVE;
+    if (guide->n_rungs == 1)
+        guide->n_moves = n;
+    else
+        settle_ladder(p);
 cleanup:
     grn_pool_free(&pool);
     return status;

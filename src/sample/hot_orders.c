@@ -51,6 +51,7 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
     guide->cubes.space = &model->space;
     guide->cubes.kernel = KERNEL_PICK(grn_cubes, run->isa);
     job_record_number(run, "order_misfit", *misfit);
+    job_record_count(run, "order_moves", (int64_t)guide->n_moves);
     return GRN_OK;
 }
 
@@ -84,6 +85,7 @@ grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *
     orders->guide = GRN_NEW(&orders->pool, grn_order_guide, 1);
     JOB_OR_RETURN(run, grn_pool_status(&orders->pool, err));
     orders->guide->n_rungs = USUAL_RUNGS;
+    orders->guide->n_moves = model->space.n;
     if (!run->options.dry_run) {
         double misfit = 0;
         GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders->guide, &misfit, err));

@@ -260,11 +260,12 @@ double settings_iteration_seconds(const sample_settings *settings)
     if (data->n_missing > 0)
         move += 0.5e-9 * (double)data->m;
     const grn_order_guide *orders = settings->plan.orders;
-    double hot =
-        orders && !grn_order_sums_count(settings->plan.space) ? (double)orders->n_rungs : 0;
+    double hot = orders && !grn_order_sums_count(settings->plan.space)
+                     ? (double)(orders->n_rungs * orders->n_moves)
+                     : 0;
     if (orders)
         return 0.7e-6 * (double)settings->plan.moves_per_iteration +
-               n * (double)settings->plan.order_offers * (1e-6 + 14e-9 * n * hot);
+               n * (double)settings->plan.order_offers * (1e-6 + 14e-9 * hot);
     return move * (double)settings->plan.moves_per_iteration +
            (double)data->n_missing * (data->is_discrete ? 1e-8 : 1e-7);
 }
@@ -383,9 +384,7 @@ grn_status settings_choose_moves(job *run, sample_settings *settings, grn_error 
                  moves_per_gene(settings) * data->n + data->n_missing / CELLS_PER_MOVE);
     /* Orders that are drawn afresh cost next to nothing. */
     if (plan->orders)
-        plan->order_offers = !settings->leans_on_swaps               ? 1
-                             : grn_order_sums_count(plan->space) > 0 ? 4
-                                                                     : 2;
+        plan->order_offers = !settings->leans_on_swaps ? 1 : plan->orders->first ? 4 : 2;
     return GRN_OK;
 }
 
