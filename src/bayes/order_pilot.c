@@ -11,15 +11,19 @@
 #define HOTTEST 1e4
 #define EDGE_RIDGE 20.0
 #define PAIR_RIDGE 200.0
+#define FADING 0.3 /* Of merit, from one round to the next. */
 #define TRIP_WORTH                                                                                 \
     12.0                  /* From what an offer and a move cost, and how many offers a swap takes. \
                            */
 #define HIGHEST_HEARD 6.0 /* In nats over the mean. */
 
 enum {
-    SMALL_CUBE = 1 << 17, /* Enough for a pilot. */
-    ROUNDS = 3,
-    FEWEST_PER_PAIR = 2, /* Networks in the first round. Each round has twice as many. */
+    SMALL_CUBE = 1 << 17,
+    SMALL_ROUNDS = 2,
+    EASY_ROUNDS = 3,
+    HARD_ROUNDS = 6,
+    FEWEST_PER_PAIR = 2, /* Networks in the first round. */
+    DOUBLINGS = 2,
     LONE_CHAINS = 16,
     LONE_SWEEPS = 32,
     SPACING_ROUNDS = 300,
@@ -29,22 +33,22 @@ enum {
 };
 
 /* Where orders can be drawn afresh, the pilot does that too. */
-static size_t pilot_entries(const grn_space *space)
+static size_t pilot_entries(const grn_space *space, size_t round)
 {
-    return grn_order_sums_count(space) > 0 ? GRN_CUBE_ENTRIES : SMALL_CUBE;
+    return grn_order_sums_count(space) > 0 || round >= SMALL_ROUNDS ? GRN_CUBE_ENTRIES : SMALL_CUBE;
 }
 
 static size_t count_networks(const grn_space *space, size_t round)
 {
-    return (FEWEST_PER_PAIR * space->n * space->n) << round;
+    return (FEWEST_PER_PAIR * space->n * space->n) << size_min(round, DOUBLINGS);
 }
 
 double grn_order_pilot_bytes(const grn_space *space)
 {
-    return (double)(grn_cubes_bytes(space, pilot_entries(space)) +
-                    grn_cubes_scratch_bytes(space, pilot_entries(space)) +
+    return (double)(grn_cubes_bytes(space, GRN_CUBE_ENTRIES) +
+                    grn_cubes_scratch_bytes(space, GRN_CUBE_ENTRIES) +
                     grn_order_sums_count(space) * sizeof(double) +
-                    (2 * space->n + 2) * count_networks(space, ROUNDS - 1) * sizeof(grn_set));
+                    (2 * space->n + 2) * count_networks(space, DOUBLINGS) * sizeof(grn_set));
 }
 
 typedef struct {
@@ -265,13 +269,13 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n = space->n, n_networks = count_networks(space, ROUNDS - 1),
+    size_t n = space->n, n_networks = count_networks(space, DOUBLINGS),
            n_sums = grn_order_sums_count(space);
     pilot *p = GRN_NEW(&pool, pilot, 1);
     grn_set *networks = GRN_NEW(&pool, grn_set, 2 * n * n_networks);
     double *log_weight = GRN_NEW(&pool, double, 2 * n_networks),
            *sums = GRN_NEW(&pool, double, n_sums);
-    void *entries = GRN_NEW(&pool, char, grn_cubes_bytes(space, pilot_entries(space)));
+    void *entries = GRN_NEW(&pool, char, grn_cubes_bytes(space, GRN_CUBE_ENTRIES));
     grn_scorer *scorer = grn_scorer_make(fillings, n, 1, isa, &pool);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
     *p = (pilot){guide,
@@ -286,14 +290,19 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
     guide->n_moves = 1 + n / VARIABLES_PER_MOVE;
     guide->temperature[0] = 1;
     rank_by_lone_parents(p, scorer, fillings);
-    for (size_t round = n_sums > 0; round < ROUNDS; round++) {
-        grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, pilot_entries(space), p->merit);
+    /* A mode comes into view only as its parents move up the lists, which takes a few rounds. */
+    for (size_t round = n_sums > 0; round < (guide->n_rungs > 1 ? HARD_ROUNDS : EASY_ROUNDS);
+         round++) {
+        grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, pilot_entries(space, round),
+                          p->merit);
+        for (size_t edge = 0; edge < n * n; edge++)
+            p->merit[edge / n][edge % n] *= FADING;
         guide->cubes.cells.entry = entries;
         GRN_OR_CLEANUP(grn_cubes_fill(&guide->cubes, fillings, n_fillings, isa, 0, n, err));
         if (n_sums > 0)
             grn_order_guide_sum(guide, sums);
         p->n_networks = count_networks(space, round);
-        *misfit = survey(p, n_sums == 0 && round != 1);
+        *misfit = survey(p, n_sums == 0 && round % 2 == 0);
     }
     grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
     guide->first = NULL;

@@ -63,7 +63,7 @@ static double pilot_seconds(const bayes_model *model, const sample_settings *set
 {
     double n = (double)model->data.n, cubes = 0;
     if (settings->plan.orders)
-        cubes = 0.12 * n * fmin(1, ldexp(1, (int)n - 21)) * (n_fillings > 0 ? 2 : 1);
+        cubes = 0.3 * n * fmin(1, ldexp(1, (int)n - 21)) * (n_fillings > 0 ? 2 : 1);
     return cubes + 100 * n_fillings * settings_iteration_seconds(settings);
 }
 
