@@ -12,9 +12,8 @@
 #define EDGE_RIDGE 20.0
 #define PAIR_RIDGE 200.0
 #define FADING 0.3 /* Of merit, from one round to the next. */
-#define TRIP_WORTH                                                                                 \
-    12.0                  /* From what an offer and a move cost, and how many offers a swap takes. \
-                           */
+/* From what an offer and a move cost, and how many offers a swap takes. */
+#define TRIP_WORTH 25.0
 #define HIGHEST_HEARD 6.0 /* In nats over the mean. */
 
 enum {
