@@ -263,8 +263,8 @@ static void settle_ladder(pilot *p)
 }
 
 grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
-                           const grn_bayes_data *fillings, size_t n_fillings, uint64_t seed,
-                           grn_isa isa, double *misfit, grn_error *err)
+                           const grn_bayes_data *fillings, size_t n_fillings, bool may_heat,
+                           uint64_t seed, grn_isa isa, double *misfit, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
@@ -301,7 +301,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
         if (n_sums > 0)
             grn_order_guide_sum(guide, sums);
         p->n_networks = count_networks(space, round);
-        *misfit = survey(p, n_sums == 0 && round % 2 == 0);
+        *misfit = survey(p, may_heat && n_sums == 0 && round % 2 == 0);
     }
     grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
     guide->first = NULL;

@@ -11,9 +11,10 @@ enum { GRN_CUBE_ENTRIES = 1 << 20 }; /* For each variable. */
 double grn_order_pilot_bytes(const grn_space *space);
 
 /* Sets all of a zeroed guide but its cubes' entries and its sums. *misfit is the standard deviation
- * of a swap's log weight: the more it is, the fewer are accepted. The space is borrowed. */
+ * of a swap's log weight: the more it is, the fewer are accepted. Without `may_heat` the ladder has
+ * one rung. The space is borrowed. */
 grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
-                           const grn_bayes_data *fillings, size_t n_fillings, uint64_t seed,
-                           grn_isa isa, double *misfit, grn_error *err);
+                           const grn_bayes_data *fillings, size_t n_fillings, bool may_heat,
+                           uint64_t seed, grn_isa isa, double *misfit, grn_error *err);
 
 #endif

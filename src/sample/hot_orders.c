@@ -13,6 +13,19 @@
 
 enum { USUAL_RUNGS = 4, FEW_PARENTS = 4, MOST_FILLINGS = 4 };
 
+static bool swaps_can_pass(const bayes_model *model)
+{
+    const grn_bayes_data *data = &model->data;
+    double may_lack = grn_order_sums_count(&model->space) > 0 ? MOST_MISSING : 0;
+    return (double)data->n_missing <= may_lack * (double)(data->n * data->m);
+}
+
+/* Each one costs as much again. */
+static size_t fillings_in_cubes(const bayes_model *model)
+{
+    return size_min(model->n_fillings, MOST_FILLINGS);
+}
+
 static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, grn_error *err)
 {
     const grn_space *space = &model->space;
@@ -21,9 +34,8 @@ static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, g
                                "the sums of each gene's parent sets", &orders->cubes, err));
     cubes->cells.entry = orders->cubes.data;
     span mine = span_part(space->n, run->team.node_rank, run->team.node_size);
-    grn_status status =
-        grn_cubes_fill(cubes, model->fillings, size_min(model->n_fillings, MOST_FILLINGS), run->isa,
-                       mine.begin, mine.end, err);
+    grn_status status = grn_cubes_fill(cubes, model->fillings, fillings_in_cubes(model), run->isa,
+                                       mine.begin, mine.end, err);
     shared_sync(&run->team, &orders->cubes);
     JOB_OR_RETURN(run, status);
     size_t n_sums = grn_order_sums_count(space);
@@ -39,13 +51,11 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
                        double *misfit, grn_error *err)
 {
     job_phase(run, "pilot");
-    GRN_OR_RETURN(checkpoint_pause(run,
-                                   job_is_root(run)
-                                       ? grn_order_pilot(guide, &model->space, model->fillings,
-                                                         size_min(model->n_fillings, MOST_FILLINGS),
-                                                         seed, run->isa, misfit, err)
-                                       : GRN_OK,
-                                   err));
+    grn_status status = GRN_OK;
+    if (job_is_root(run))
+        status = grn_order_pilot(guide, &model->space, model->fillings, fillings_in_cubes(model),
+                                 swaps_can_pass(model), seed, run->isa, misfit, err);
+    GRN_OR_RETURN(checkpoint_pause(run, status, err));
     team_broadcast(&run->team, misfit, sizeof *misfit, 0);
     team_broadcast(&run->team, guide, sizeof *guide, 0);
     guide->cubes.space = &model->space;
@@ -53,13 +63,6 @@ static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_or
     job_record_number(run, "order_misfit", *misfit);
     job_record_count(run, "order_moves", (int64_t)guide->n_moves);
     return GRN_OK;
-}
-
-static bool swaps_can_pass(const bayes_model *model)
-{
-    const grn_bayes_data *data = &model->data;
-    double may_lack = grn_order_sums_count(&model->space) > 0 ? MOST_MISSING : 0;
-    return (double)data->n_missing <= may_lack * (double)(data->n * data->m);
 }
 
 /* Where swaps cannot pass, the cubes are still what moves large families. */
@@ -84,17 +87,15 @@ grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *
         return GRN_OK;
     orders->guide = GRN_NEW(&orders->pool, grn_order_guide, 1);
     JOB_OR_RETURN(run, grn_pool_status(&orders->pool, err));
-    orders->guide->n_rungs = USUAL_RUNGS;
+    orders->guide->n_rungs = swaps_can_pass(model) ? USUAL_RUNGS : 1;
     orders->guide->n_moves = model->space.n;
     if (!run->options.dry_run) {
         double misfit = 0;
         GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders->guide, &misfit, err));
-        if (misfit > WORST_MISFIT)
+        if (misfit > WORST_MISFIT && swaps_can_pass(model))
             return GRN_OK;
         GRN_OR_RETURN(fill(run, model, orders, err));
     }
-    if (!swaps_can_pass(model))
-        orders->guide->n_rungs = 1;
     settings->leans_on_swaps = swaps_can_pass(model) && (orders->guide->n_rungs > 1 ||
                                                          grn_order_sums_count(&model->space) > 0);
     settings->plan.orders = orders->guide;
