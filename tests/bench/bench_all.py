@@ -148,6 +148,7 @@ def samplers(bench):
 
 
 if __name__ == "__main__":
+    os.environ["OMP_NUM_THREADS"] = "1"  # Alone, grapnel would take every core.
     parts = {"shapes": shapes, "features": features, "kernels": each_kernel, "samplers": samplers}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

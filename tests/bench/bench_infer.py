@@ -46,6 +46,7 @@ def bootstraps(data):
 
 
 if __name__ == "__main__":
+    os.environ["OMP_NUM_THREADS"] = "1"  # Alone, grapnel would take every core.
     parts, source = {"ranks": ranks, "fdr": fdr, "bootstraps": bootstraps}, Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

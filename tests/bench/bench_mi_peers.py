@@ -1,4 +1,4 @@
-"""The MI engine beside its peers, on one core, in CPU seconds.
+"""The MI engine beside its peers, on one core. ARACNE and MRNET are timed by the clock, and need an idle machine.
 
 usage: bench_mi_peers.py DATA.tsv [kernels] [aracne] [mrnet] [minet]     (default: the first three)
 
@@ -80,6 +80,7 @@ def main(data, parts):
 
 
 if __name__ == "__main__":
+    os.environ["OMP_NUM_THREADS"] = "1"  # Alone, grapnel would take every core.
     source = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -88,4 +88,5 @@ def main():
 
 
 if __name__ == "__main__":
+    os.environ["OMP_NUM_THREADS"] = "1"  # Alone, grapnel would take every core.
     sys.exit(main())
