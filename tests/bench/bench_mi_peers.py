@@ -1,4 +1,5 @@
-"""The MI engine beside its peers, on one core. ARACNE and MRNET are timed by the clock, and need an idle machine.
+"""The MI engine beside its peers, on one core, in CPU seconds. CLR and ARACNE, which take less time than
+reading their input, are timed by the clock for that step alone.
 
 usage: bench_mi_peers.py DATA.tsv [kernels] [aracne] [mrnet] [minet]     (default: the first three)
 
@@ -58,7 +59,8 @@ def mcpnet_seconds():
 
 
 def method(name, peers):
-    ours = median_of(3, "infer", "--mim", "mim.h5", "--method", name, "-o", "net.h5").phases["network"]
+    run = median_of(3, "infer", "--mim", "mim.h5", "--method", name, "-o", "net.h5")
+    ours = run.cpu if name == "mrnet" else run.phases["network"]
     load = "m <- as.matrix(read.csv('mim.csv', row.names=1, colClasses=c(gene='character')))"
     calls = {"parmigene": {"aracne": "aracne.a(m, 0)"}.get(name, f"{name}(m)"), "minet": f"{name}(m)"}
     show(name, ours, **{peer: mcpnet_seconds() if peer == "MCPNet" else r_seconds(peer, load, calls[peer])
