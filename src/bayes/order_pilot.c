@@ -11,9 +11,8 @@
 #define HOTTEST 1e4
 #define EDGE_RIDGE 20.0
 #define PAIR_RIDGE 200.0
-#define FADING 0.3 /* Of merit, from one round to the next. */
-/* From what an offer and a move cost, and how many offers a swap takes. */
-#define TRIP_WORTH 25.0
+#define FADING 0.3        /* Of merit, from one round to the next. */
+#define TRIP_WORTH 45.0   /* From what an offer and a move cost. */
 #define HIGHEST_HEARD 6.0 /* In nats over the mean. */
 
 enum {
@@ -250,16 +249,17 @@ static double survey(pilot *p, bool grows_ladder)
 }
 
 /* After the last survey. Moves between swaps shorten the ladder's round trips, but not the wait for
- * a swap to be accepted, so their best number grows as the root of a trip's length. */
-static void settle_ladder(pilot *p)
+ * a swap to be accepted, so their best number grows as the root of the one over the other. */
+static void settle_ladder(pilot *p, double misfit)
 {
     grn_order_guide *guide = p->guide;
     guide->n_rungs = grn_temperatures_respace(guide->temperature, guide->n_rungs,
                                               p->ladder.rungs.pair, GRN_MAX_ORDER_RUNGS);
     double moves_in_trip =
         (double)(p->n_networks * guide->n_moves) / (1 + (double)p->ladder.rungs.round_trips);
-    guide->n_moves = (size_t)fmin(MOST_SWEEPS * (double)p->n,
-                                  ceil(sqrt(TRIP_WORTH * moves_in_trip / (double)guide->n_rungs)));
+    double accepted = erfc(misfit / 2);
+    double best = sqrt(TRIP_WORTH * accepted * moves_in_trip / (double)guide->n_rungs);
+    guide->n_moves = 1 + (size_t)fmin(MOST_SWEEPS * (double)p->n, best);
 }
 
 grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
@@ -308,7 +308,7 @@ grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
     if (guide->n_rungs == 1)
         guide->n_moves = n;
     else
-        settle_ladder(p);
+        settle_ladder(p, *misfit);
 cleanup:
     grn_pool_free(&pool);
     return status;

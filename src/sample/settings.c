@@ -384,7 +384,7 @@ grn_status settings_choose_moves(job *run, sample_settings *settings, grn_error 
                  moves_per_gene(settings) * data->n + data->n_missing / CELLS_PER_MOVE);
     /* Orders that are drawn afresh cost next to nothing. */
     if (plan->orders)
-        plan->order_offers = !settings->leans_on_swaps ? 1 : plan->orders->first ? 4 : 3;
+        plan->order_offers = !settings->leans_on_swaps ? 1 : plan->orders->first ? 4 : 2;
     return GRN_OK;
 }
 
