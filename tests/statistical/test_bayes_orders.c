@@ -6,7 +6,7 @@
 #include "support/bayes.h"
 #include "support/check.h"
 
-enum { NODES = 4, MOST_DAGS = 543, TRIALS = 20000 };
+enum { N = 9, SETS = 1 << N, NODES = 4, MOST_DAGS = 543, TRIALS = 20000 };
 
 #define PASS 4.5 /* Standard deviations. */
 
@@ -62,10 +62,21 @@ static double tilted_weight(const problem *p, size_t child, grn_set parents)
                plain_score(&p->data, child, 0));
 }
 
+static void assert_draws_follow(problem *p, const grn_cube_query *query, const double *chance)
+{
+    double observed[SETS] = {0};
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        grn_set drawn;
+        double told = grn_cubes_draw(&p->guide->cubes, query, &p->random, &drawn);
+        assert_true(told == chance[drawn]);
+        observed[drawn]++;
+    }
+    assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
+}
+
 static void a_cube_sums_and_draws_its_families(void **state)
 {
     (void)state;
-    enum { N = 9, SETS = 1 << N };
     for (size_t variant = 0; variant < 2; variant++) {
         problem p;
         make_problem(&p, N, 4, variant ? 64 : 256, variant);
@@ -74,8 +85,7 @@ static void a_cube_sums_and_draws_its_families(void **state)
         for (uint8_t child = 0; child < 3; child++) {
             grn_set within = p.space.allowed[child] & ~grn_set_of(4 + child);
             uint64_t key = grn_cubes_key(cubes, child, within);
-            double weight[SETS] = {0}, chance[SETS] = {0}, observed[SETS] = {0}, total = 0,
-                   whole = 0;
+            double weight[SETS] = {0}, chance[SETS] = {0}, total = 0, whole = 0;
             for (grn_set set = 0; set < SETS; set++) {
                 if (set & ~within)
                     continue;
@@ -93,13 +103,7 @@ static void a_cube_sums_and_draws_its_families(void **state)
             for (grn_set set = 0; set < SETS; set++)
                 chance[set] =
                     set & ~within ? 0 : grn_cubes_draw(cubes, &query, NULL, &(grn_set){set});
-            for (size_t trial = 0; trial < TRIALS; trial++) {
-                grn_set drawn;
-                double told = grn_cubes_draw(cubes, &query, &p.random, &drawn);
-                assert_true(told == chance[drawn]);
-                observed[drawn]++;
-            }
-            assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
+            assert_draws_follow(&p, &query, chance);
             int32_t found[2];
             cubes->kernel->look_up(&cubes->cells, &child, &key, 1, found);
             grn_cubes_portable.look_up(&cubes->cells, &child, &key, 1, found + 1);
@@ -118,25 +122,18 @@ static void a_cube_sums_and_draws_its_families(void **state)
 static void a_draw_can_need_a_parent(void **state)
 {
     (void)state;
-    enum { N = 9, SETS = 1 << N };
     problem p;
     make_problem(&p, N, 4, 64, false);
     const grn_cubes *cubes = &p.guide->cubes;
     for (size_t parent = 1; parent < N; parent++) {
         grn_cube_query query = {0, cubes->whole_key[0], cubes->bit[0][parent], NULL};
-        double chance[SETS] = {0}, observed[SETS] = {0}, whole = 0;
+        double chance[SETS] = {0}, whole = 0;
         for (grn_set set = 0; set < SETS; set += 2) {
             whole += chance[set] = grn_cubes_draw(cubes, &query, NULL, &(grn_set){set});
             assert_true(chance[set] == 0 || set & grn_set_of(parent));
         }
         assert_near(whole, 1, 1e-12);
-        for (size_t trial = 0; trial < TRIALS; trial++) {
-            grn_set drawn;
-            double told = grn_cubes_draw(cubes, &query, &p.random, &drawn);
-            assert_true(told == chance[drawn]);
-            observed[drawn]++;
-        }
-        assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
+        assert_draws_follow(&p, &query, chance);
     }
     grn_pool_free(&p.pool);
 }
