@@ -259,7 +259,7 @@ static void settle_ladder(pilot *p, double misfit)
         (double)(p->n_networks * guide->n_moves) / (1 + (double)p->ladder.rungs.round_trips);
     double accepted = erfc(misfit / 2);
     double best = sqrt(TRIP_WORTH * accepted * moves_in_trip / (double)guide->n_rungs);
-    guide->n_moves = 1 + (size_t)fmin(MOST_SWEEPS * (double)p->n, best);
+    guide->n_moves = size_max(p->n - p->n / 3, (size_t)fmin(MOST_SWEEPS * (double)p->n, best));
 }
 
 grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,

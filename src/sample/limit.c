@@ -15,6 +15,8 @@
 
 /* A ninth and tenth parent moved no edge of 16 real genes by more than 0.03. */
 enum { FEWEST = 3, MOST = 8 };
+/* Past this, large families seldom settle: too few swaps with orders are accepted. */
+enum { MOST_GENES = 40 };
 
 typedef struct {
     size_t with_choices[GRN_MAX_SLOTS + 1]; /* Genes, by their number of possible parents. */
@@ -78,7 +80,7 @@ grn_status limit_choose(job *run, bayes_model *model, grn_error *err)
         in_table++;
     in_table = size_max(in_table, genes.most_required);
     model->may_outgrow_table = !model->is_from_0_1 && may_outgrow_table(given, data);
-    bool is_free = (model->may_outgrow_table && data->n <= MOST_GENES_FOR_ORDERS) ||
+    bool is_free = (model->may_outgrow_table && data->n <= MOST_GENES) ||
                    (given->sampler == SAMPLER_EXACT && !data->is_discrete);
     size_t limit = given->max_parents != OPTION_KEYWORD ? (size_t)given->max_parents
                    : is_free                            ? size_max(MOST, in_table)

@@ -4,9 +4,6 @@
 
 #include "sample/model.h"
 
-/* Past this, few swaps with orders are accepted, and so large families seldom settle. */
-enum { MOST_GENES_FOR_ORDERS = 40 };
-
 /* Sets model->plan.max_parents and model->table_parents, from the data's size alone, and records
  * the limit. Nothing communicates. */
 grn_status limit_choose(job *run, bayes_model *model, grn_error *err);

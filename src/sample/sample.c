@@ -8,7 +8,6 @@
 #include "sample/hot_end.h"
 #include "sample/hot_orders.h"
 #include "sample/hubs.h"
-#include "sample/limit.h"
 #include "sample/needs.h"
 #include "sample/posterior.h"
 #include "sample/saving.h"
@@ -74,10 +73,10 @@ static grn_status score_families(job *run, sample_job *work, grn_error *err)
 /* A ladder of networks that turns out long gives way to one of orders, where it can. */
 static grn_status grow_ladder(job *run, sample_job *work, grn_error *err)
 {
+    enum { SHORT_LADDER = 4 };
     sample_settings *settings = &work->settings;
-    size_t short_ladder = work->model.data.n <= MOST_GENES_FOR_ORDERS ? 2 : 4;
     GRN_OR_RETURN(hot_end_find(run, &work->scores.table, settings, err));
-    if (settings->n_rungs <= short_ladder || hot_orders_come_first(&work->model))
+    if (settings->n_rungs <= SHORT_LADDER || hot_orders_come_first(&work->model))
         return GRN_OK;
     GRN_OR_RETURN(hot_orders_make(run, &work->model, settings, &work->orders, err));
     return settings_choose_moves(run, settings, err);

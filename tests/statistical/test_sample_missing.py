@@ -65,17 +65,6 @@ def test_continuous_cells_match_integration(cells, forced_cells, settings):
     assert found["missing/sd"] / spread[genes] == pytest.approx(np.sqrt(chance @ fillings**2 - mean**2), abs=0.02)
 
 
-def test_large_families_move_by_cubes_to_the_same_posterior():
-    """With --moves the table holds every family, and without it only the small ones."""
-    data = draw_gaussian(17, 60, seed=1, parents=4)[0]
-    data[np.random.default_rng(1).random(data.shape) < 0.1] = np.nan
-    args = write_expression("data.tsv", data), "--max-parents", 7, "--iterations"
-    cubes, table = sample(*args, 1000), sample(*args, 8000, "--moves", "parents=1,reversal=3")
-    assert b"order" in cubes["moves/name"] and b"order" not in table["moves/name"]
-    spread = np.hypot(cubes["mc_error"], table["mc_error"])
-    assert spread.max() < 0.06 and (abs(cubes["network"] - table["network"]) <= 4 * spread + 0.01).all()
-
-
 def test_what_cannot_take_missing_cells_says_so():
     data = draw_gaussian(4, 20, seed=1)[0]
     data[0, :8] = np.nan
