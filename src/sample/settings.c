@@ -8,6 +8,7 @@
 
 #include "bayes/exact.h"
 #include "core/sizes.h"
+#include "core/sort.h"
 #include "run/store.h"
 
 /* The default cap gives each chain about this long. It falls from the first to the second between
@@ -134,15 +135,13 @@ static grn_status parse_ladder(const char *list, sample_settings *settings, grn_
         if (settings->n_rungs == GRN_MAX_RUNGS)
             return GRN_FAIL(err, GRN_ERR_USAGE, "--temperatures may list at most %d",
                             GRN_MAX_RUNGS);
-        size_t at = settings->n_rungs++;
-        for (; at > 0 && settings->temperature[at - 1] > temperature; at--)
-            settings->temperature[at] = settings->temperature[at - 1];
-        settings->temperature[at] = temperature;
+        settings->temperature[settings->n_rungs++] = temperature;
         settings->n_cold_rungs += temperature == 1;
     }
     if (settings->n_cold_rungs == 0)
         return GRN_FAIL(err, GRN_ERR_USAGE,
                         "--temperatures must include 1, since only those chains are counted");
+    grn_sort_in_place(settings->temperature, settings->n_rungs);
     return GRN_OK;
 }
 
