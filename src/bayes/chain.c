@@ -319,6 +319,12 @@ bool grn_chain_resume(grn_chain *chain)
                 fabs(score - chain->score[child]) < 1e-6 * (1 + 1e-3 * fabs(score));
         grn_chain_take_family(chain, child, (grn_family){parents, chain->score[child]});
     }
+    /* Another release's pilot may have made another guide. */
+    const grn_order_guide *guide = chain->sampler->plan.orders;
+    if (guide && chain->orders->rungs.n_rungs != guide->n_rungs)
+        grn_order_ladder_start(chain->orders, guide, 0, &chain->random);
+    else if (guide)
+        grn_order_ladder_reweigh(chain->orders, guide);
     return fits;
 }
 

@@ -85,9 +85,9 @@ static void score_from(filler *f, size_t depth, size_t first, size_t cell, doubl
     }
 }
 
-static int32_t entry_of(grn_wide weight, double unit)
+int32_t grn_cubes_entry(const grn_cubes *cubes, double log_weight)
 {
-    double entry = (log(weight.mantissa) + (double)weight.exponent * GRN_LN2) / unit;
+    double entry = log_weight / cubes->unit;
     return entry < GRN_CUBE_FLOOR  ? GRN_CUBE_FLOOR
            : entry > HIGHEST_ENTRY ? HIGHEST_ENTRY
                                    : (int32_t)entry;
@@ -105,9 +105,12 @@ static void sum_lane(const filler *f, size_t lane)
         for (size_t start = 0; start < n_cells; start += 2 * bit)
             for (size_t cell = start; cell < start + bit; cell++)
                 sum[cell + bit] = grn_wide_plus(sum[cell + bit], sum[cell]);
-    for (size_t cell = 0; cell < n_cells; cell++)
-        grn_cube_cell(&cubes->cells, f->child, cell)[lane] =
-            sum[cell].mantissa > 0 ? entry_of(sum[cell], cubes->unit) : GRN_CUBE_FLOOR;
+    for (size_t cell = 0; cell < n_cells; cell++) {
+        double log_sum = sum[cell].mantissa > 0
+                             ? log(sum[cell].mantissa) + (double)sum[cell].exponent * GRN_LN2
+                             : -INFINITY;
+        grn_cube_cell(&cubes->cells, f->child, cell)[lane] = grn_cubes_entry(cubes, log_sum);
+    }
 }
 
 static void fill_child(filler *f, const grn_bayes_data *fillings, size_t n_fillings)

@@ -2,8 +2,9 @@
  *
  * A variable's cube has a cell for every subset of its likeliest parents. In a cell, lane 0 sums
  * the families within that subset, and each further lane those that also hold one of its other
- * parents. Families with two of those others are in no cube. Cubes only guide proposals, so neither
- * that nor their rounding changes the target. For at most 64 variables. */
+ * parents. Families with two of those others are in no cube, and count only if they are listed as
+ * exceptions. Cubes only guide proposals, so neither that nor their rounding changes the target.
+ * For at most 64 variables. */
 #ifndef BAYES_CUBES_H
 #define BAYES_CUBES_H
 
@@ -32,7 +33,8 @@ grn_cube_cells grn_cubes_shape(const grn_space *space, size_t most_entries);
 size_t grn_cubes_bytes(const grn_space *space, size_t most_entries);
 /* What filling them takes besides. */
 size_t grn_cubes_scratch_bytes(const grn_space *space, size_t most_entries);
-/* Shapes the cubes and ranks each child's parents by merit. It leaves the tilts as they are. */
+/* Shapes the cubes and ranks each child's parents by merit. It leaves the tilts as they are, and no
+ * exceptions. */
 void grn_cubes_arrange(grn_cubes *cubes, const grn_space *space, size_t n_samples, grn_isa isa,
                        size_t most_entries, grn_edge_numbers merit);
 /* Fills the cubes of the children from `begin` to `end`, with the mean scores of the fillings. */
@@ -45,6 +47,23 @@ static inline uint64_t grn_cubes_key(const grn_cubes *cubes, size_t child, grn_s
     for (; parents; parents &= parents - 1)
         key |= cubes->bit[child][grn_set_first(parents)];
     return key;
+}
+
+static inline double grn_cubes_tilt_of(const grn_cubes *cubes, size_t child, grn_set parents)
+{
+    double tilt = 0;
+    for (; parents; parents &= parents - 1)
+        tilt += cubes->tilt[child][grn_set_first(parents)];
+    return tilt;
+}
+
+/* A log weight in the cubes' units. */
+int32_t grn_cubes_entry(const grn_cubes *cubes, double log_weight);
+
+static inline void grn_cubes_look_up(const grn_cubes *cubes, const uint8_t *variable,
+                                     const uint64_t *key, size_t count, int32_t *found)
+{
+    cubes->kernel->look_up(&cubes->cells, variable, key, count, found);
 }
 
 /* Most draws stay in lane 0, so after the cubes comes a copy of it that fits the cache. */

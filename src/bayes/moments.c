@@ -64,6 +64,6 @@ double grn_moments_score(const grn_moments *moments, size_t child, grn_set paren
             for (size_t j = k + 1; j <= i; j++)
                 r[i][j] -= r[i][k] * scale * r[j][k];
     }
-    grn_bge_terms terms = moments->terms[child * SIZES + size];
+    grn_bge_terms terms = grn_moments_terms(moments, child)[size];
     return terms.constant - log(determinant) / 2 - terms.power * log(r[size][size]);
 }

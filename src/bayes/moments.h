@@ -12,6 +12,13 @@ typedef struct {
 
 /* Check the pool afterwards. */
 grn_moments grn_moments_make(const grn_bayes_data *data, grn_isa isa, grn_pool *pool);
+
+/* By number of parents. */
+static inline const grn_bge_terms *grn_moments_terms(const grn_moments *moments, size_t child)
+{
+    return moments->terms + child * (GRN_MAX_PARENTS + 1);
+}
+
 /* The log marginal likelihood. */
 double grn_moments_score(const grn_moments *moments, size_t child, grn_set parents);
 

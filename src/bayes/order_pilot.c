@@ -3,38 +3,55 @@
 #include <math.h>
 #include <string.h>
 
+#include "bayes/exceptions.h"
+#include "bayes/order_heat.h"
+#include "bayes/order_tilts.h"
 #include "core/sizes.h"
 
-/* Orders mix if lone chains differ by at most this share of what a pair's order can vary. */
-#define MIXED 0.55
-#define HOTTER 1.2
-#define HOTTEST 1e4
-#define EDGE_RIDGE 20.0
-#define PAIR_RIDGE 200.0
-#define FADING 0.3        /* Of merit, from one round to the next. */
-#define TRIP_WORTH 45.0   /* From what an offer and a move cost. */
-#define HIGHEST_HEARD 6.0 /* In nats over the mean. */
+/* From one round to the next. */
+#define MERIT_FADING 0.3
+#define USE_FADING 0.5
+#define LAST_USE_FADING 0.1
+#define SCOUT_HOTTER 1.5
+#define RECALL_BETA 0.6 /* Warm enough to bring up the minor modes. */
+#define LEAST_COVERED 0.002
 
 enum {
     SMALL_CUBE = 1 << 17,
     SMALL_ROUNDS = 2,
     EASY_ROUNDS = 3,
-    HARD_ROUNDS = 6,
+    HARD_ROUNDS = 5,
     FEWEST_PER_PAIR = 2, /* Networks in the first round. */
-    DOUBLINGS = 2,
-    LONE_CHAINS = 16,
-    LONE_SWEEPS = 32,
-    SPACING_ROUNDS = 300,
+    DOUBLINGS = 3,
+    WARM_UP = 300,
     VARIABLES_PER_MOVE = 4,
-    MOST_SWEEPS = 6,
-    FITS = 6
+    SCOUT_RUNGS = 2, /* Above the ladder's own. */
+    SCOUT_TRIPS = 10,
+    UNCHARTED_TRIPS = 4,
+    TRIP_ROUNDS = 1000,
+    THOROUGH_RUNGS = 2,
+    CHARTED_RUNGS = 3,
+    RECALLED_ORDERS = 2000,
+    FINAL_EXCEPTIONS = 512,
 };
 
-/* Where orders can be drawn afresh, the pilot does that too. */
-static size_t pilot_entries(const grn_space *space, size_t round)
-{
-    return grn_order_sums_count(space) > 0 || round >= SMALL_ROUNDS ? GRN_CUBE_ENTRIES : SMALL_CUBE;
-}
+typedef struct {
+    grn_order_guide *guide;
+    grn_order_atlas *atlas;
+    const grn_space *space;
+    const grn_bayes_data *fillings;
+    size_t n_fillings;
+    grn_isa isa;
+    void *entries;
+    double *sums;
+    grn_random random;
+    grn_order_ladder ladder;
+    grn_edge_numbers merit;
+    grn_offers offers;
+    size_t n_covered; /* Among the offers' orders. */
+    grn_findings findings;
+    grn_prefixes prefixes;
+} pilot;
 
 static size_t count_networks(const grn_space *space, size_t round)
 {
@@ -43,272 +60,200 @@ static size_t count_networks(const grn_space *space, size_t round)
 
 double grn_order_pilot_bytes(const grn_space *space)
 {
+    size_t n_sums = grn_order_sums_count(space);
     return (double)(grn_cubes_bytes(space, GRN_CUBE_ENTRIES) +
                     grn_cubes_scratch_bytes(space, GRN_CUBE_ENTRIES) +
-                    grn_order_sums_count(space) * sizeof(double) +
-                    (2 * space->n + 2) * count_networks(space, DOUBLINGS) * sizeof(grn_set));
-}
-
-typedef struct {
-    grn_order_guide *guide;
-    size_t n, n_networks;
-    grn_random random;
-    grn_order_ladder ladder;
-    grn_edge_numbers merit, before[LONE_CHAINS];
-    grn_set *networks;        /* [child][network] */
-    grn_set *earlier;         /* The same: the variables before the child in its order. */
-    double *log_weight, *say; /* By network. */
-} pilot;
-
-/* Runs one order with no swaps, and notes how often each variable is before each other. */
-static void run_alone(pilot *p, double temperature, grn_edge_numbers before)
-{
-    const grn_cubes *cubes = &p->guide->cubes;
-    grn_order order = grn_order_at_random(cubes, &p->random);
-    memset(before, 0, sizeof(grn_edge_numbers));
-    grn_order_move(&order, cubes, 1 / temperature, LONE_SWEEPS / 2 * p->n, &p->random);
-    for (size_t sweep = 0; sweep < LONE_SWEEPS; sweep++) {
-        grn_order_move(&order, cubes, 1 / temperature, p->n, &p->random);
-        for (size_t late = 1; late < p->n; late++)
-            for (size_t early = 0; early < late; early++)
-                before[order.at[late]][order.at[early]] += 1.0 / LONE_SWEEPS;
-    }
-}
-
-/* The largest variance between lone chains, as a share of the most that it could be. */
-static double disagreement(pilot *p, double temperature)
-{
-    double worst = 0;
-    for (size_t i = 0; i < LONE_CHAINS; i++)
-        run_alone(p, temperature, p->before[i]);
-    for (size_t a = 1; a < p->n; a++) {
-        for (size_t b = 0; b < a; b++) {
-            double mean = 0, square = 0;
-            for (size_t i = 0; i < LONE_CHAINS; i++) {
-                mean += p->before[i][a][b] / LONE_CHAINS;
-                square += p->before[i][a][b] * p->before[i][a][b] / LONE_CHAINS;
-            }
-            worst = fmax(worst, 4 * (square - mean * mean));
-        }
-    }
-    return worst;
-}
-
-static void advance(pilot *p, size_t rounds)
-{
-    for (size_t i = 0; i < rounds; i++)
-        grn_order_ladder_advance(&p->ladder, p->guide, &p->random);
-}
-
-/* Heats until orders mix, and then spaces rungs up to there by their swap rates. */
-static void grow_ladder(pilot *p)
-{
-    grn_order_guide *guide = p->guide;
-    double hottest = 1;
-    while (hottest < HOTTEST && disagreement(p, hottest) > MIXED)
-        hottest *= HOTTER;
-    size_t gaps = (size_t)ceil(log(hottest) * sqrt((double)p->n) / 2);
-    guide->n_rungs = size_min(1 + gaps, GRN_MAX_ORDER_RUNGS);
-    for (size_t rung = 1; rung < guide->n_rungs; rung++)
-        guide->temperature[rung] = pow(hottest, (double)rung / (double)(guide->n_rungs - 1));
-    for (size_t stage = 0; stage < 2 && guide->n_rungs > 1; stage++) {
-        grn_order_ladder_start(&p->ladder, guide, &p->random);
-        advance(p, SPACING_ROUNDS);
-        grn_ladder_reset_counts(&p->ladder.rungs);
-        advance(p, SPACING_ROUNDS);
-        guide->n_rungs = grn_temperatures_respace(guide->temperature, guide->n_rungs,
-                                                  p->ladder.rungs.pair, GRN_MAX_ORDER_RUNGS);
-    }
-}
-
-static void add_merit(pilot *p, const grn_set *parents)
-{
-    for (size_t child = 0; child < p->n; child++)
-        for (grn_set rest = parents[child]; rest; rest &= rest - 1)
-            p->merit[child][grn_set_first(rest)]++;
-}
-
-/* Keeps a network for the coldest order, and its log weight in a swap but for the cubes' errors. */
-static void keep_network(pilot *p, size_t index)
-{
-    const grn_cubes *cubes = &p->guide->cubes;
-    grn_order *order = grn_order_on(&p->ladder, 0);
-    grn_set parents[GRN_MAX_SLOTS];
-    double chance = grn_order_draw_network(order, cubes, &p->random, parents);
-    p->log_weight[index] =
-        -chance - grn_count_orders_roughly(p->n, parents, true, order->at, &p->random);
-    for (size_t child = 0; child < p->n; child++) {
-        p->networks[child * p->n_networks + index] = parents[child];
-        grn_cube_query query = {.child = child, .key = order->key[child]};
-        p->log_weight[index] += log(grn_cubes_draw(cubes, &query, NULL, &parents[child]));
-        for (grn_set rest = parents[child]; rest; rest &= rest - 1)
-            p->log_weight[index] -= cubes->tilt[child][grn_set_first(rest)];
-    }
-    grn_set earlier = 0;
-    for (size_t place = 0; place < p->n; place++) {
-        size_t v = order->at[place];
-        p->earlier[v * p->n_networks + index] = earlier;
-        for (grn_set rest = earlier; rest; rest &= rest - 1)
-            p->log_weight[index] -= cubes->lean[v][grn_set_first(rest)] * cubes->unit;
-        earlier |= grn_set_of(v);
-    }
-    add_merit(p, parents);
-    grn_order_draw_network(grn_order_on(&p->ladder, index % p->guide->n_rungs), cubes, &p->random,
-                           parents);
-    add_merit(p, parents);
-}
-
-/* Moves the coefficient of one bit of the sets to what explains the weights best, and takes that
- * out of them. */
-static void fit_bit(pilot *p, const grn_set *sets, size_t bit, double ridge, double *coefficient)
-{
-    double count = 0, sum = 0;
-    for (size_t i = 0; i < p->n_networks; i++) {
-        double has = (double)(int)(sets[i] >> bit & 1) * p->say[i];
-        count += has;
-        sum += has * p->log_weight[i];
-    }
-    double share = count / (double)p->n_networks;
-    double step = (sum - ridge * *coefficient) / (count * (1 - share) + ridge);
-    for (size_t i = 0; i < p->n_networks && count > 0; i++)
-        p->log_weight[i] -= step * ((double)(int)(sets[i] >> bit & 1) - share);
-    *coefficient += step;
-}
-
-/* A chain sticks at the networks that orders offer too seldom, so those count for more in the fit:
- * by the root of their weight, which is halfway to the posterior. */
-static void give_says(pilot *p)
-{
-    double total = 0, mean = 0, count = (double)p->n_networks;
-    for (size_t i = 0; i < p->n_networks; i++)
-        total += p->say[i] = exp(fmin(p->log_weight[i], HIGHEST_HEARD) / 2);
-    for (size_t i = 0; i < p->n_networks; i++)
-        mean += p->log_weight[i] * (p->say[i] *= count / total) / count;
-    for (size_t i = 0; i < p->n_networks; i++)
-        p->log_weight[i] -= mean;
-}
-
-/* A network's number of orders largely follows from its edges and from which variable comes before
- * which. A ridge regression moves that part out of the swaps and into the cubes. Returns the spread
- * of the log weights before it. */
-static double fit_tilts(pilot *p)
-{
-    double mean = 0, square = 0, count = (double)p->n_networks;
-    for (size_t i = 0; i < p->n_networks; i++)
-        mean += p->log_weight[i] / count;
-    for (size_t i = 0; i < p->n_networks; i++)
-        p->log_weight[i] -= mean;
-    grn_cubes *cubes = &p->guide->cubes;
-    for (size_t i = 0; i < p->n_networks; i++)
-        square += p->log_weight[i] * p->log_weight[i] / count;
-    give_says(p);
-    grn_edge_numbers tilt = {{0}}, lean = {{0}};
-    for (size_t fit = 0; fit < FITS; fit++) {
-        for (size_t a = 0; a < p->n; a++) {
-            for (size_t b = 0; b < p->n; b++)
-                fit_bit(p, p->networks + a * p->n_networks, b, EDGE_RIDGE, &tilt[a][b]);
-            for (size_t b = 0; b < a && !p->guide->first; b++)
-                fit_bit(p, p->earlier + a * p->n_networks, b, PAIR_RIDGE, &lean[a][b]);
-        }
-    }
-    for (size_t a = 0; a < p->n; a++) {
-        for (size_t b = 0; b < p->n; b++) {
-            cubes->tilt[a][b] += tilt[a][b];
-            cubes->lean[a][b] += (int32_t)((lean[a][b] - lean[b][a]) / 2 / cubes->unit);
-        }
-    }
-    return sqrt(square);
+                    (n_sums > 0 ? n_sums * sizeof(double) : sizeof(pilot)) +
+                    grn_offers_bytes(space->n, count_networks(space, DOUBLINGS)));
 }
 
 /* To begin with, and to break ties: under 1, and rising with what the parent alone explains. */
-static void rank_by_lone_parents(pilot *p, grn_scorer *scorer, const grn_bayes_data *data)
+static void rank_by_lone_parents(pilot *p, grn_scorer *scorer)
 {
     uint32_t all[GRN_MAX_SLOTS];
+    size_t n = p->space->n;
     for (size_t v = 0; v < GRN_MAX_SLOTS; v++)
         all[v] = (uint32_t)v;
-    for (size_t child = 0; child < p->n; child++) {
-        double none = scorer->aim(scorer, data, child, all, p->n), *merit = p->merit[child];
+    for (size_t child = 0; child < n; child++) {
+        double none = scorer->aim(scorer, p->fillings, child, all, n), *merit = p->merit[child];
         scorer->extend(scorer, 0, 0, merit);
-        for (size_t v = 0; v < p->n; v++)
+        for (size_t v = 0; v < n; v++)
             merit[v] = v == child ? 0 : atan(merit[v] - none) / M_PI;
     }
 }
 
-static double survey(pilot *p, bool grows_ladder)
+static void add_merit(pilot *p, const grn_set *parents, double weight)
 {
-    if (grows_ladder)
-        grow_ladder(p);
-    grn_order_ladder_start(&p->ladder, p->guide, &p->random);
-    advance(p, p->guide->first ? 0 : SPACING_ROUNDS);
-    grn_ladder_reset_counts(&p->ladder.rungs);
-    for (size_t i = 0; i < p->n_networks; i++) {
-        advance(p, 1);
-        keep_network(p, i);
-    }
-    return fit_tilts(p);
+    for (size_t child = 0; child < p->space->n; child++)
+        for (grn_set rest = parents[child]; rest; rest &= rest - 1)
+            p->merit[child][grn_set_first(rest)] += weight;
 }
 
-/* After the last survey. Moves between swaps shorten the ladder's round trips, but not the wait for
- * a swap to be accepted, so their best number grows as the root of the one over the other. */
-static void settle_ladder(pilot *p, double misfit)
+static grn_status make_cubes(pilot *p, size_t most_entries, grn_error *err)
+{
+    grn_cubes *cubes = &p->guide->cubes;
+    size_t n = p->space->n;
+    grn_cubes_arrange(cubes, p->space, p->fillings->m, p->isa, most_entries, p->merit);
+    for (size_t edge = 0; edge < n * n; edge++)
+        p->merit[edge / n][edge % n] *= MERIT_FADING;
+    cubes->cells.entry = p->entries;
+    GRN_OR_RETURN(grn_cubes_fill(cubes, p->fillings, p->n_fillings, p->isa, 0, n, err));
+    if (grn_order_sums_count(p->space) > 0)
+        grn_order_guide_sum(p->guide, p->sums);
+    return GRN_OK;
+}
+
+static void study(pilot *p, const uint8_t *at, double weight, bool is_thorough)
+{
+    grn_set best[GRN_MAX_SLOTS];
+    grn_findings_study(&p->findings, &p->guide->cubes, at, weight, is_thorough, best);
+    add_merit(p, best, weight);
+}
+
+static void sum_prefixes(pilot *p, double beta)
+{
+    if (p->guide->prefixes)
+        grn_prefixes_sum(&p->prefixes, &p->guide->cubes, beta, &p->atlas->prefixes);
+}
+
+/* New cubes may lack families that the old ones held, so the atlas is drawn up again from the
+ * orders that it knew. */
+static void renew_atlas(pilot *p, size_t most_exceptions, double fading)
+{
+    grn_findings_fade(&p->findings, fading);
+    for (size_t i = 0; i < RECALLED_ORDERS && p->atlas->prefixes.n_sets > 0; i++) {
+        uint8_t at[GRN_MAX_SLOTS];
+        grn_prefixes_draw(&p->atlas->prefixes, &p->random, at, p->space->n);
+        study(p, at, 1, true);
+    }
+    p->guide->cubes.cells.exceptions = p->atlas->exceptions;
+    grn_findings_list(&p->findings, &p->guide->cubes, most_exceptions);
+    sum_prefixes(p, 1);
+}
+
+static void advance(pilot *p)
+{
+    grn_order_ladder_advance(&p->ladder, p->guide, &p->random);
+    for (size_t rung = 0; rung < size_min(p->guide->n_rungs, CHARTED_RUNGS) && p->guide->prefixes;
+         rung++)
+        grn_prefixes_add(&p->prefixes, grn_order_on(&p->ladder, rung)->at, p->space->n);
+}
+
+/* Runs a hotter ladder, and lists the families that it finds as it goes. Each may open the way to a
+ * mode that the cubes hide. */
+static void scout(pilot *p)
 {
     grn_order_guide *guide = p->guide;
-    guide->n_rungs = grn_temperatures_respace(guide->temperature, guide->n_rungs,
-                                              p->ladder.rungs.pair, GRN_MAX_ORDER_RUNGS);
-    double moves_in_trip =
-        (double)(p->n_networks * guide->n_moves) / (1 + (double)p->ladder.rungs.round_trips);
-    double accepted = erfc(misfit / 2);
-    double best = sqrt(TRIP_WORTH * accepted * moves_in_trip / (double)guide->n_rungs);
-    guide->n_moves = size_max(p->n - p->n / 3, (size_t)fmin(MOST_SWEEPS * (double)p->n, best));
+    size_t own_rungs = guide->n_rungs;
+    for (; guide->n_rungs < size_min(own_rungs + SCOUT_RUNGS, GRN_MAX_ORDER_RUNGS);
+         guide->n_rungs++)
+        guide->temperature[guide->n_rungs] = guide->temperature[guide->n_rungs - 1] * SCOUT_HOTTER;
+    grn_order_ladder_start(&p->ladder, guide, 0, &p->random);
+    for (size_t trip = 0; trip < (guide->prefixes ? SCOUT_TRIPS : UNCHARTED_TRIPS); trip++) {
+        for (size_t round = 0; round < TRIP_ROUNDS; round++) {
+            size_t rung = round % guide->n_rungs;
+            advance(p);
+            study(p, grn_order_on(&p->ladder, rung)->at, 1 / guide->temperature[rung],
+                  rung < THOROUGH_RUNGS);
+        }
+        grn_findings_list(&p->findings, &guide->cubes, GRN_MOST_EXCEPTIONS);
+        grn_order_ladder_reweigh(&p->ladder, guide);
+    }
+    guide->n_rungs = own_rungs;
+    sum_prefixes(p, 1);
 }
 
-grn_status grn_order_pilot(grn_order_guide *guide, const grn_space *space,
-                           const grn_bayes_data *fillings, size_t n_fillings, bool may_heat,
-                           uint64_t seed, grn_isa isa, double *misfit, grn_error *err)
+/* Fits the tilts to networks from all rungs, since the warm ones show the minor modes. Returns the
+ * coldest one's misfit before that. */
+static double survey(pilot *p, size_t n_networks)
+{
+    grn_order_guide *guide = p->guide;
+    grn_order_ladder_start(&p->ladder, guide, WARM_UP, &p->random);
+    p->n_covered = 0;
+    for (size_t i = 0; i < n_networks; i++) {
+        grn_set parents[GRN_MAX_SLOTS];
+        advance(p);
+        const grn_order *coldest = grn_order_on(&p->ladder, 0);
+        p->n_covered += grn_prefixes_cover(guide->prefixes, coldest->at, p->space->n);
+        grn_order_draw_network(coldest, &guide->cubes, &p->random, parents);
+        add_merit(p, parents, 1);
+        grn_offers_add(&p->offers, &guide->cubes, grn_order_on(&p->ladder, i % guide->n_rungs),
+                       &p->random, parents);
+        add_merit(p, parents, 1);
+    }
+    sum_prefixes(p, RECALL_BETA);
+    double misfit = grn_offers_spread(&p->offers, guide->n_rungs);
+    grn_offers_fit(&p->offers, &guide->cubes, !guide->first);
+    return misfit;
+}
+
+/* A mode comes into view only as its parents move up the lists, which takes a few rounds. */
+static grn_status run_rounds(pilot *p, double *misfit, grn_error *err)
+{
+    grn_order_guide *guide = p->guide;
+    bool is_summed = grn_order_sums_count(p->space) > 0;
+    bool is_hard = false;
+    size_t n_networks = 0;
+    for (size_t round = is_summed; round < (is_hard ? HARD_ROUNDS : EASY_ROUNDS); round++) {
+        bool is_small = !is_summed && !is_hard && round < SMALL_ROUNDS;
+        GRN_OR_RETURN(make_cubes(p, is_small ? SMALL_CUBE : GRN_CUBE_ENTRIES, err));
+        if (is_hard)
+            renew_atlas(p, GRN_MOST_EXCEPTIONS, USE_FADING);
+        if (p->atlas && round % 2 == 0)
+            grn_order_heat_grow(guide, &p->random);
+        if (!is_hard && guide->n_rungs > 1) {
+            is_hard = true;
+            guide->prefixes = &p->atlas->prefixes;
+            renew_atlas(p, 0, 1);
+        }
+        if (is_hard)
+            scout(p);
+        *misfit = survey(p, n_networks = count_networks(p->space, round));
+        if ((double)p->n_covered < LEAST_COVERED * (double)n_networks)
+            guide->prefixes = NULL;
+    }
+    grn_order_heat_settle(guide, &p->ladder.rungs, n_networks,
+                          (double)p->n_covered / (double)n_networks, *misfit);
+    if (!is_hard) {
+        grn_cubes_arrange(&guide->cubes, p->space, p->fillings->m, p->isa, GRN_CUBE_ENTRIES,
+                          p->merit);
+        return GRN_OK;
+    }
+    GRN_OR_RETURN(make_cubes(p, GRN_CUBE_ENTRIES, err));
+    renew_atlas(p, FINAL_EXCEPTIONS, LAST_USE_FADING);
+    return GRN_OK;
+}
+
+grn_status grn_order_pilot(grn_order_guide *guide, grn_order_atlas *atlas, const grn_space *space,
+                           const grn_bayes_data *fillings, size_t n_fillings, uint64_t seed,
+                           grn_isa isa, double *misfit, grn_error *err)
 {
     grn_status status;
     grn_pool pool = {0};
-    size_t n = space->n, n_networks = count_networks(space, DOUBLINGS),
-           n_sums = grn_order_sums_count(space);
     pilot *p = GRN_NEW(&pool, pilot, 1);
-    grn_set *networks = GRN_NEW(&pool, grn_set, 2 * n * n_networks);
-    double *log_weight = GRN_NEW(&pool, double, 2 * n_networks),
-           *sums = GRN_NEW(&pool, double, n_sums);
-    void *entries = GRN_NEW(&pool, char, grn_cubes_bytes(space, GRN_CUBE_ENTRIES));
-    grn_scorer *scorer = grn_scorer_make(fillings, n, 1, isa, &pool);
+    grn_scorer *scorer = grn_scorer_make(fillings, space->n, 1, isa, &pool);
     GRN_OR_CLEANUP(grn_pool_status(&pool, err));
-    *p = (pilot){guide,
-                 n,
-                 n_networks,
-                 grn_random_stream(seed, "order pilot", 0),
-                 .networks = networks,
-                 .earlier = networks + n * n_networks,
-                 .log_weight = log_weight,
-                 .say = log_weight + n_networks};
+    p->guide = guide;
+    p->atlas = atlas;
+    p->space = space;
+    p->fillings = fillings;
+    p->n_fillings = n_fillings;
+    p->isa = isa;
+    p->entries = GRN_NEW(&pool, char, grn_cubes_bytes(space, GRN_CUBE_ENTRIES));
+    p->sums = GRN_NEW(&pool, double, grn_order_sums_count(space));
+    p->random = grn_random_stream(seed, "order pilot", 0);
+    p->offers = grn_offers_make(space->n, count_networks(space, DOUBLINGS), &pool);
+    p->findings.moments = grn_moments_make(fillings, isa, &pool);
+    GRN_OR_CLEANUP(grn_pool_status(&pool, err));
+    if (atlas)
+        atlas->prefixes.n_sets = 0;
     guide->n_rungs = 1;
-    guide->n_moves = 1 + n / VARIABLES_PER_MOVE;
+    guide->n_moves = 1 + space->n / VARIABLES_PER_MOVE;
     guide->temperature[0] = 1;
-    rank_by_lone_parents(p, scorer, fillings);
-    /* A mode comes into view only as its parents move up the lists, which takes a few rounds. */
-    for (size_t round = n_sums > 0; round < (guide->n_rungs > 1 ? HARD_ROUNDS : EASY_ROUNDS);
-         round++) {
-        grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, pilot_entries(space, round),
-                          p->merit);
-        for (size_t edge = 0; edge < n * n; edge++)
-            p->merit[edge / n][edge % n] *= FADING;
-        guide->cubes.cells.entry = entries;
-        GRN_OR_CLEANUP(grn_cubes_fill(&guide->cubes, fillings, n_fillings, isa, 0, n, err));
-        if (n_sums > 0)
-            grn_order_guide_sum(guide, sums);
-        p->n_networks = count_networks(space, round);
-        *misfit = survey(p, may_heat && n_sums == 0 && round % 2 == 0);
-    }
-    grn_cubes_arrange(&guide->cubes, space, fillings->m, isa, GRN_CUBE_ENTRIES, p->merit);
+    rank_by_lone_parents(p, scorer);
+    status = run_rounds(p, misfit, err);
     guide->first = NULL;
-    if (guide->n_rungs == 1)
-        guide->n_moves = n;
-    else
-        settle_ladder(p, *misfit);
+    guide->cubes.cells.entry = NULL;
 cleanup:
     grn_pool_free(&pool);
     return status;

@@ -55,9 +55,7 @@ void grn_start_from_orders(grn_chain *chain, grn_set *parents)
 {
     const grn_order_guide *guide = chain->sampler->plan.orders;
     size_t n = chain->sampler->space->n;
-    grn_order_ladder_start(chain->orders, guide, &chain->random);
-    for (size_t round = 0; round < (guide->first ? 1 : ROUNDS_TO_START * n); round++)
-        grn_order_ladder_advance(chain->orders, guide, &chain->random);
+    grn_order_ladder_start(chain->orders, guide, ROUNDS_TO_START * n, &chain->random);
     pairing offer;
     pair_offer(chain, grn_order_on(chain->orders, 0), &offer);
     if (isfinite(offer.log_weight))

@@ -17,7 +17,7 @@ void grn_order_weigh(grn_order *order, const grn_cubes *cubes)
         earlier |= grn_set_of(order->at[place]);
         variable[place] = (uint8_t)place;
     }
-    cubes->kernel->look_up(&cubes->cells, variable, order->key, n, order->value);
+    grn_cubes_look_up(cubes, variable, order->key, n, order->value);
     order->score = 0;
     for (size_t late = 0; late < n; late++) {
         order->score += order->value[late];
@@ -71,7 +71,7 @@ static void move_one(grn_order *order, const grn_cubes *cubes, double beta, grn_
         key[i + 1] = key[i] | cubes->bit[mover][other[i]];
         key[n + i] = order->key[other[i]] ^ cubes->bit[other[i]][mover];
     }
-    cubes->kernel->look_up(&cubes->cells, variable, key, 2 * n - 1, value);
+    grn_cubes_look_up(cubes, variable, key, 2 * n - 1, value);
 
     int64_t score[GRN_MAX_SLOTS] = {value[0]}, passed = 0;
     for (size_t i = 0; i + 1 < n; i++) {
@@ -155,12 +155,21 @@ static void draw_afresh(grn_order *order, const grn_order_guide *guide, grn_rand
     grn_order_weigh(order, cubes);
 }
 
-void grn_order_ladder_start(grn_order_ladder *ladder, const grn_order_guide *guide,
+void grn_order_ladder_start(grn_order_ladder *ladder, const grn_order_guide *guide, size_t warm_up,
                             grn_random *random)
 {
     grn_ladder_init(&ladder->rungs, guide->n_rungs, grn_random_bits(random), 0);
     for (size_t i = 0; i < guide->n_rungs; i++)
         ladder->order[i] = grn_order_at_random(&guide->cubes, random);
+    for (size_t round = 0; round < (guide->first ? 1 : warm_up); round++)
+        grn_order_ladder_advance(ladder, guide, random);
+    grn_ladder_reset_counts(&ladder->rungs);
+}
+
+void grn_order_ladder_reweigh(grn_order_ladder *ladder, const grn_order_guide *guide)
+{
+    for (size_t i = 0; i < guide->n_rungs; i++)
+        grn_order_weigh(&ladder->order[i], &guide->cubes);
 }
 
 void grn_order_ladder_advance(grn_order_ladder *ladder, const grn_order_guide *guide,
@@ -169,6 +178,11 @@ void grn_order_ladder_advance(grn_order_ladder *ladder, const grn_order_guide *g
     if (guide->first) {
         draw_afresh(&ladder->order[0], guide, random);
         return;
+    }
+    grn_order *coldest = grn_order_on(ladder, 0);
+    if (grn_prefixes_cover(guide->prefixes, coldest->at, guide->cubes.space->n)) {
+        grn_prefixes_draw(guide->prefixes, random, coldest->at, guide->cubes.space->n);
+        grn_order_weigh(coldest, &guide->cubes);
     }
     double score[GRN_MAX_ORDER_RUNGS];
     for (size_t i = 0; i < guide->n_rungs; i++) {

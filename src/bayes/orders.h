@@ -6,8 +6,8 @@
 #ifndef BAYES_ORDERS_H
 #define BAYES_ORDERS_H
 
-#include "bayes/cubes.h"
 #include "bayes/ladder.h"
+#include "bayes/prefixes.h"
 
 enum { GRN_MAX_ORDER_RUNGS = 24 };
 
@@ -28,13 +28,20 @@ double grn_order_score(const grn_order *order, const grn_cubes *cubes);
 void grn_order_move(grn_order *order, const grn_cubes *cubes, double beta, size_t n_moves,
                     grn_random *random);
 
+/* What a pilot learns where orders need heat. Plain data, and too large to copy for every rank. */
+typedef struct {
+    grn_prefix_sums prefixes;
+    grn_cube_exceptions exceptions[GRN_MAX_SLOTS];
+} grn_order_atlas;
+
 /* What the ladders of one run have in common. */
 typedef struct {
     grn_cubes cubes;
     /* Or NULL: by set, the log of the summed weight of its orders as the first variables. Orders
      * are then drawn afresh, and the ladder needs only one rung. */
     const double *first;
-    size_t n_rungs, n_moves; /* Each order makes that many between swaps. */
+    const grn_prefix_sums *prefixes; /* Or NULL. */
+    size_t n_rungs, n_moves;         /* Each order makes that many between swaps. */
     double temperature[GRN_MAX_ORDER_RUNGS];
 } grn_order_guide;
 
@@ -54,9 +61,12 @@ typedef struct {
     grn_order order[GRN_MAX_ORDER_RUNGS];
 } grn_order_ladder;
 
-void grn_order_ladder_start(grn_order_ladder *ladder, const grn_order_guide *guide,
+/* From random orders, and with its counts starting after the warm-up's rounds. */
+void grn_order_ladder_start(grn_order_ladder *ladder, const grn_order_guide *guide, size_t warm_up,
                             grn_random *random);
-/* Moves every order, and then offers swaps. */
+/* For when the guide's values have changed. */
+void grn_order_ladder_reweigh(grn_order_ladder *ladder, const grn_order_guide *guide);
+/* One round: draws the coldest order afresh if it can, moves every order, and offers swaps. */
 void grn_order_ladder_advance(grn_order_ladder *ladder, const grn_order_guide *guide,
                               grn_random *random);
 

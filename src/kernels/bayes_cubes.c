@@ -53,6 +53,40 @@ SIMD_INLINE void look_up_in(const grn_cube_cells *cells, size_t n_vectors, const
     }
 }
 
+typedef uint64_t words __attribute__((vector_size(8 * GRN_PAGE_WORDS), may_alias, aligned(8)));
+
+SIMD_INLINE size_t list_some(const grn_cube_cells *cells, size_t variable, uint64_t key,
+                             int32_t least, size_t room, uint16_t *listed)
+{
+    const grn_cube_exceptions *exceptions = &cells->exceptions[variable];
+    size_t count = 0, n_digits = grn_cube_key_digits(cells);
+    for (size_t first = 0; first < exceptions->count && exceptions->entry[first] > least;
+         first += GRN_PAGE_EXCEPTIONS) {
+        const words *fitting = (const words *)exceptions->fitting[first / GRN_PAGE_EXCEPTIONS];
+        words within = fitting[key % 16];
+        for (size_t digit = 1; digit < n_digits; digit++)
+            within &= fitting[16 * digit + (key >> 4 * digit) % 16];
+        unsigned some = 0;
+        UNROLL for (unsigned i = 0; i < GRN_PAGE_WORDS; i++) some |= (unsigned)(within[i] != 0)
+                                                                     << i;
+        for (; some; some &= some - 1) {
+            size_t word = (size_t)__builtin_ctz(some);
+            for (uint64_t rest = within[word]; rest; rest &= rest - 1) {
+                listed[count] = (uint16_t)(first + 64 * word + (size_t)__builtin_ctzll(rest));
+                if (exceptions->entry[listed[count]] <= least || ++count == room)
+                    return count;
+            }
+        }
+    }
+    return count;
+}
+
+static size_t list_within(const grn_cube_cells *cells, size_t variable, uint64_t key, int32_t least,
+                          size_t room, uint16_t *listed)
+{
+    return cells->exceptions ? list_some(cells, variable, key, least, room, listed) : 0;
+}
+
 static void look_up(const grn_cube_cells *cells, const uint8_t *variable, const uint64_t *key,
                     size_t count, int32_t *found)
 {
@@ -69,6 +103,11 @@ static void look_up(const grn_cube_cells *cells, const uint8_t *variable, const 
         look_up_in(cells, 4, variable, key, count, found);
     else
         look_up_in(cells, n_vectors, variable, key, count, found);
+    for (size_t i = 0; i < count && cells->exceptions; i++) {
+        uint16_t best;
+        if (list_some(cells, variable[i], key[i], found[i], 1, &best))
+            found[i] = cells->exceptions[variable[i]].entry[best];
+    }
 }
 
-const grn_cubes_kernel KERNEL_NAME(grn_cubes) = {look_up};
+const grn_cubes_kernel KERNEL_NAME(grn_cubes) = {look_up, list_within};

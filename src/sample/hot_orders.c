@@ -47,19 +47,30 @@ static grn_status fill(job *run, const bayes_model *model, hot_orders *orders, g
 }
 
 /* One pilot is enough, and the other ranks would only take its memory again. */
-static grn_status tune(job *run, const bayes_model *model, uint64_t seed, grn_order_guide *guide,
+static grn_status tune(job *run, const bayes_model *model, uint64_t seed, hot_orders *orders,
                        double *misfit, grn_error *err)
 {
+    grn_order_guide *guide = orders->guide;
     job_phase(run, "pilot");
+    if (swaps_can_pass(model) && grn_order_sums_count(&model->space) == 0)
+        GRN_OR_RETURN(shared_alloc(&run->team, sizeof(grn_order_atlas), "the sums over gene orders",
+                                   &orders->atlas, err));
     grn_status status = GRN_OK;
     if (job_is_root(run))
-        status = grn_order_pilot(guide, &model->space, model->fillings, fillings_in_cubes(model),
-                                 swaps_can_pass(model), seed, run->isa, misfit, err);
+        status = grn_order_pilot(guide, orders->atlas.data, &model->space, model->fillings,
+                                 fillings_in_cubes(model), seed, run->isa, misfit, err);
     GRN_OR_RETURN(checkpoint_pause(run, status, err));
     team_broadcast(&run->team, misfit, sizeof *misfit, 0);
     team_broadcast(&run->team, guide, sizeof *guide, 0);
     guide->cubes.space = &model->space;
     guide->cubes.kernel = KERNEL_PICK(grn_cubes, run->isa);
+    if (guide->cubes.cells.exceptions) {
+        grn_order_atlas *atlas = orders->atlas.data;
+        shared_exchange(&run->team, &orders->atlas,
+                        (span){0, job_is_root(run) ? sizeof(grn_order_atlas) : 0});
+        guide->cubes.cells.exceptions = atlas->exceptions;
+        guide->prefixes = guide->prefixes ? &atlas->prefixes : NULL;
+    }
     job_record_number(run, "order_misfit", *misfit);
     job_record_count(run, "order_moves", (int64_t)guide->n_moves);
     return GRN_OK;
@@ -91,7 +102,7 @@ grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *
     orders->guide->n_moves = model->space.n;
     if (!run->options.dry_run) {
         double misfit = 0;
-        GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders->guide, &misfit, err));
+        GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders, &misfit, err));
         if (misfit > WORST_MISFIT && swaps_can_pass(model))
             return GRN_OK;
         GRN_OR_RETURN(fill(run, model, orders, err));
@@ -107,12 +118,14 @@ double hot_orders_bytes(const job *run, const grn_space *space)
 {
     size_t own = grn_cubes_scratch_bytes(space, GRN_CUBE_ENTRIES) +
                  grn_order_sums_count(space) * sizeof(double);
-    return fmax(grn_order_pilot_bytes(space), (double)grn_cubes_bytes(space, GRN_CUBE_ENTRIES) +
+    return (grn_order_sums_count(space) > 0 ? 0 : (double)sizeof(grn_order_atlas)) +
+           fmax(grn_order_pilot_bytes(space), (double)grn_cubes_bytes(space, GRN_CUBE_ENTRIES) +
                                                   run->team.node_size * (double)own);
 }
 
 void hot_orders_free(hot_orders *orders)
 {
     shared_free(&orders->cubes);
+    shared_free(&orders->atlas);
     grn_pool_free(&orders->pool);
 }

@@ -1,5 +1,4 @@
-/* The ladder of orders (bayes/orders.h) for a run: tuned by a pilot, with cubes held once per node.
- */
+/* The ladder of orders (bayes/orders.h) for a run: tuned by a pilot, and held once per node. */
 #ifndef SAMPLE_HOT_ORDERS_H
 #define SAMPLE_HOT_ORDERS_H
 
@@ -11,7 +10,7 @@
 /* Start from {0}. */
 typedef struct {
     grn_order_guide *guide;
-    shared_block cubes;
+    shared_block cubes, atlas;
     grn_pool pool;
 } hot_orders;
 

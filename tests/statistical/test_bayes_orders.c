@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "bayes/chain_state.h"
+#include "bayes/elimination.h"
+#include "bayes/exceptions.h"
 #include "support/bayes.h"
 #include "support/check.h"
 
@@ -43,12 +45,55 @@ static void make_problem(problem *p, size_t n, size_t max_parents, size_t entrie
     grn_cubes_arrange(cubes, &p->space, p->data.m, grn_isa_best(), entries, merit);
     /* Four variables need no lanes, so they are given some. */
     if (n == NODES && entries > 8)
-        cubes->cells = (grn_cube_cells){NULL, 1, GRN_CUBE_VECTOR};
+        cubes->cells = (grn_cube_cells){NULL, 1, GRN_CUBE_VECTOR, NULL};
     cubes->cells.entry = GRN_NEW(&p->pool, int32_t, 2 * n * entries);
     assert_ok(grn_cubes_fill(cubes, &p->data, 1, grn_isa_best(), 0, n, &err));
     p->guide->n_rungs = 3;
     p->guide->n_moves = 2;
     memcpy(p->guide->temperature, (double[]){1, 2, 5}, 3 * sizeof(double));
+}
+
+static void add_leans(problem *p)
+{
+    grn_cubes *cubes = &p->guide->cubes;
+    for (size_t a = 1; a < p->space.n; a++) {
+        for (size_t b = 0; b < a; b++) {
+            cubes->lean[a][b] = (int32_t)(0.2 * grn_random_normal(&p->random) / cubes->unit);
+            cubes->lean[b][a] = -cubes->lean[a][b];
+        }
+    }
+}
+
+static void add_exceptions(problem *p)
+{
+    grn_cubes *cubes = &p->guide->cubes;
+    grn_findings *findings = GRN_NEW(&p->pool, grn_findings, 1);
+    findings->moments = grn_moments_make(&p->data, grn_isa_best(), &p->pool);
+    for (size_t i = 0; i < 200; i++) {
+        grn_set best[N];
+        grn_order order = grn_order_at_random(cubes, &p->random);
+        grn_findings_study(findings, cubes, order.at, 1, true, best);
+    }
+    cubes->cells.exceptions = GRN_NEW(&p->pool, grn_cube_exceptions, p->space.n);
+    grn_findings_list(findings, cubes, GRN_MOST_EXCEPTIONS);
+    size_t count = 0;
+    for (size_t child = 0; child < p->space.n; child++)
+        count += cubes->cells.exceptions[child].count;
+    assert_true(count >= p->space.n / 2);
+}
+
+/* Of a few orders at random, so that some orders are not covered. */
+static grn_prefixes *add_prefixes(problem *p, size_t n_orders)
+{
+    grn_prefixes *prefixes = GRN_NEW(&p->pool, grn_prefixes, 1);
+    grn_prefix_sums *sums = GRN_NEW(&p->pool, grn_prefix_sums, 1);
+    for (size_t i = 0; i < n_orders; i++) {
+        grn_order order = grn_order_at_random(&p->guide->cubes, &p->random);
+        grn_prefixes_add(prefixes, order.at, p->space.n);
+    }
+    grn_prefixes_sum(prefixes, &p->guide->cubes, 1, sums);
+    p->guide->prefixes = sums;
+    return prefixes;
 }
 
 static double tilted_weight(const problem *p, size_t child, grn_set parents)
@@ -74,6 +119,25 @@ static void assert_draws_follow(problem *p, const grn_cube_query *query, const d
     assert_near(chi_squared_excess(chance, observed, SETS), 0, PASS);
 }
 
+/* Of the parents that have lanes, keeps only the one whose lane weighs most. */
+static grn_set without_idlers(const grn_cubes *cubes, size_t child, grn_set set,
+                              const double *in_lane)
+{
+    grn_set leader = 0;
+    double most = -1;
+    for (grn_set rest = set; rest; rest &= rest - 1) {
+        uint64_t lane = cubes->bit[child][grn_set_first(rest)] >> cubes->cells.n_bits;
+        if (!lane)
+            continue;
+        set ^= rest & -rest;
+        if (in_lane[grn_set_first(lane) + 1] > most) {
+            most = in_lane[grn_set_first(lane) + 1];
+            leader = rest & -rest;
+        }
+    }
+    return set | leader;
+}
+
 static void a_cube_sums_and_draws_its_families(void **state)
 {
     (void)state;
@@ -96,8 +160,15 @@ static void a_cube_sums_and_draws_its_families(void **state)
                                                       NULL, &(grn_set){set});
             }
             assert_near(whole, 1, 1e-12);
+            double in_lane[GRN_CUBE_VECTOR] = {0}, of_core[SETS] = {0}, best = 0;
+            for (grn_set set = 0; set < SETS; set++) {
+                uint64_t others = grn_cubes_key(cubes, child, set) >> cubes->cells.n_bits;
+                best = fmax(best, in_lane[others ? grn_set_first(others) + 1 : 0] += weight[set]);
+            }
             for (grn_set set = 0; set < SETS; set++)
-                assert_near(chance[set], weight[set] / total, 1e-3);
+                of_core[without_idlers(cubes, child, set, in_lane)] += chance[set];
+            for (grn_set set = 0; set < SETS; set++)
+                assert_near(of_core[set], weight[set] / total, 1e-3);
             const float favour[N] = {2, 1, 3, 0.5F, 1, 2, 4, 1, 3};
             grn_cube_query query = {child, key, 0, favour};
             for (grn_set set = 0; set < SETS; set++)
@@ -108,11 +179,6 @@ static void a_cube_sums_and_draws_its_families(void **state)
             cubes->kernel->look_up(&cubes->cells, &child, &key, 1, found);
             grn_cubes_portable.look_up(&cubes->cells, &child, &key, 1, found + 1);
             assert_int_equal(found[0], found[1]);
-            double in_lane[GRN_CUBE_VECTOR] = {0}, best = 0;
-            for (grn_set set = 0; set < SETS; set++) {
-                uint64_t others = grn_cubes_key(cubes, child, set) >> cubes->cells.n_bits;
-                best = fmax(best, in_lane[others ? grn_set_first(others) + 1 : 0] += weight[set]);
-            }
             assert_near(found[0] * cubes->unit, log(best), 1e-4);
         }
         grn_pool_free(&p.pool);
@@ -124,6 +190,7 @@ static void a_draw_can_need_a_parent(void **state)
     (void)state;
     problem p;
     make_problem(&p, N, 4, 64, false);
+    add_exceptions(&p);
     const grn_cubes *cubes = &p.guide->cubes;
     for (size_t parent = 1; parent < N; parent++) {
         grn_cube_query query = {0, cubes->whole_key[0], cubes->bit[0][parent], NULL};
@@ -138,6 +205,119 @@ static void a_draw_can_need_a_parent(void **state)
     grn_pool_free(&p.pool);
 }
 
+static void exceptions_are_looked_up_and_drawn(void **state)
+{
+    (void)state;
+    problem p;
+    make_problem(&p, N, 4, 16, true);
+    add_exceptions(&p);
+    const grn_cubes *cubes = &p.guide->cubes;
+    grn_cube_cells without = cubes->cells;
+    without.exceptions = NULL;
+    size_t n_raised = 0;
+    for (uint8_t child = 0; child < N; child++) {
+        const grn_cube_exceptions *listed = &cubes->cells.exceptions[child];
+        double chance[SETS] = {0}, whole = 0;
+        grn_cube_query query = {child, cubes->whole_key[child], 0, NULL};
+        for (grn_set set = 0; set < SETS; set++) {
+            if (set & ~p.space.allowed[child])
+                continue;
+            whole += chance[set] = grn_cubes_draw(cubes, &query, NULL, &(grn_set){set});
+            uint64_t key = grn_cubes_key(cubes, child, set);
+            int32_t found, best;
+            grn_cubes_look_up(cubes, &child, &key, 1, &found);
+            grn_cubes_portable.look_up(&without, &child, &key, 1, &best);
+            n_raised += found > best;
+            for (size_t i = 0; i < listed->count; i++) {
+                if (listed->key[i] == key)
+                    assert_near(listed->entry[i] * cubes->unit, log(tilted_weight(&p, child, set)),
+                                1e-4);
+                if (!(listed->key[i] & ~key) && listed->entry[i] > best)
+                    best = listed->entry[i];
+            }
+            assert_int_equal(found, best);
+        }
+        assert_near(whole, 1, 1e-7);
+        assert_draws_follow(&p, &query, chance);
+    }
+    assert_true(n_raised > 100);
+    grn_pool_free(&p.pool);
+}
+
+static double plain_weight(const problem *p, size_t child, grn_set parents)
+{
+    return p->space.size_prior[grn_set_size(parents)] + plain_score(&p->data, child, parents);
+}
+
+static void elimination_keeps_the_rules_and_nears_the_best_family(void **state)
+{
+    (void)state;
+    problem p;
+    make_problem(&p, N, 4, 64, true);
+    grn_moments moments = grn_moments_make(&p.data, grn_isa_best(), &p.pool);
+    double gained = 0, possible = 0;
+    for (size_t trial = 0; trial < 20; trial++) {
+        grn_order order = grn_order_at_random(&p.guide->cubes, &p.random);
+        grn_set best[N], earlier = 0;
+        grn_eliminate(&moments, &p.space, order.at, best);
+        for (size_t place = 0; place < N; earlier |= grn_set_of(order.at[place++])) {
+            size_t v = order.at[place];
+            assert_false(best[v] & ~earlier);
+            assert_true(grn_space_log_prior(&p.space, v, best[v]) > -INFINITY);
+            double least = plain_weight(&p, v, p.space.required[v]), top = least;
+            for (grn_set set = earlier; set; set = (set - 1) & earlier)
+                if (grn_space_log_prior(&p.space, v, set) > -INFINITY)
+                    top = fmax(top, plain_weight(&p, v, set));
+            gained += plain_weight(&p, v, best[v]) - least;
+            possible += top - least;
+        }
+    }
+    assert_true(gained > 0.95 * possible && possible > 100);
+    grn_pool_free(&p.pool);
+}
+
+static void prefix_sums_draw_the_covered_orders_by_weight(void **state)
+{
+    (void)state;
+    enum { SIZE = 5, CODES = 3125 };
+    problem p;
+    make_problem(&p, SIZE, 3, 64, false);
+    add_leans(&p);
+    const grn_prefixes *prefixes = add_prefixes(&p, 10);
+    bool is_listed[1 << SIZE] = {false};
+    for (size_t i = 1; i <= prefixes->count; i++)
+        is_listed[prefixes->set[i]] = true;
+    double chance[CODES] = {0}, observed[CODES] = {0}, total = 0;
+    size_t n_covered = 0;
+    for (size_t code = 0; code < CODES; code++) {
+        grn_order order = {0};
+        grn_set set = 0;
+        bool is_covered = true;
+        for (size_t place = 0, rest = code; place < SIZE; place++, rest /= SIZE)
+            is_covered &= is_listed[set |= grn_set_of(order.at[place] = (uint8_t)(rest % SIZE))];
+        if (grn_set_size(set) < SIZE)
+            continue;
+        assert_int_equal(grn_prefixes_cover(p.guide->prefixes, order.at, SIZE), is_covered);
+        grn_order_weigh(&order, &p.guide->cubes);
+        total += chance[code] = is_covered * exp(grn_order_score(&order, &p.guide->cubes));
+        n_covered += is_covered;
+    }
+    assert_in_range(n_covered, 20, 110);
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        uint8_t at[SIZE];
+        size_t code = 0;
+        grn_prefixes_draw(p.guide->prefixes, &p.random, at, SIZE);
+        for (size_t place = SIZE; place-- > 0;)
+            code = code * SIZE + at[place];
+        assert_true(chance[code] > 0);
+        observed[code]++;
+    }
+    for (size_t code = 0; code < CODES; code++)
+        chance[code] /= total;
+    assert_near(chi_squared_excess(chance, observed, CODES), 0, PASS);
+    grn_pool_free(&p.pool);
+}
+
 static void any_number_of_lanes_is_looked_up(void **state)
 {
     (void)state;
@@ -145,7 +325,7 @@ static void any_number_of_lanes_is_looked_up(void **state)
     const grn_cubes_kernel *kernel = KERNEL_PICK(grn_cubes, grn_isa_best());
     for (size_t trial = 0; trial < 800; trial++) {
         int32_t entry[GRN_MAX_SLOTS], found, best = INT32_MIN;
-        grn_cube_cells cells = {entry, 0, (1 + trial % 8) * GRN_CUBE_VECTOR};
+        grn_cube_cells cells = {entry, 0, (1 + trial % 8) * GRN_CUBE_VECTOR, NULL};
         uint64_t key = grn_random_bits(&random) >> (GRN_MAX_SLOTS + 1 - cells.n_lanes);
         for (size_t lane = 0; lane < cells.n_lanes; lane++) {
             entry[lane] = (int32_t)grn_random_below(&random, 2000) - 1000;
@@ -192,23 +372,23 @@ static size_t code_of(const grn_set *parents)
 
 /* What moves a chain; or, for OFFERS, what its coldest order offers in place of its networks. */
 typedef enum { SWAPS, REVERSALS, OFFERS } mover;
+typedef enum { NO_AID, SUMS, ATLAS } order_aid;
 
 /* Chi-squared for the networks that a chain visits, thinned until they are as good as independent.
  */
-static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, mover by)
+static double excess_of_run(size_t entries, bool is_ruled, order_aid aid, mover by)
 {
-    bool orders_only = by == OFFERS;
+    bool orders_only = by == OFFERS, is_summed = aid == SUMS;
     problem p;
     grn_error err;
     make_problem(&p, NODES, 3, entries, is_ruled);
     grn_cubes *cubes = &p.guide->cubes;
-    for (size_t i = 0; i < NODES * NODES && !is_summed; i++)
-        if (i / NODES > i % NODES)
-            cubes->lean[i % NODES][i / NODES] =
-                -(cubes->lean[i / NODES][i % NODES] =
-                      (int32_t)(0.2 * grn_random_normal(&p.random) / cubes->unit));
-    if (orders_only)
-        memset(cubes->lean, 0, sizeof cubes->lean);
+    if (!is_summed && !orders_only)
+        add_leans(&p);
+    if (aid == ATLAS) {
+        add_exceptions(&p);
+        add_prefixes(&p, 4);
+    }
     if (is_summed)
         grn_order_guide_sum(p.guide, GRN_NEW(&p.pool, double, 1 << NODES));
     grn_table whole = toy_table(&p.data, &p.space, (grn_screen){0}, grn_isa_best(), &p.pool);
@@ -262,33 +442,39 @@ static double excess_of_run(size_t entries, bool is_ruled, bool is_summed, mover
 static void swaps_with_orders_keep_the_posterior(void **state)
 {
     (void)state;
-    assert_near(excess_of_run(8, false, true, SWAPS), 0, PASS);
-    assert_near(excess_of_run(8, true, false, SWAPS), 0, PASS);
-    assert_near(excess_of_run(16, false, false, SWAPS), 0, PASS);
+    assert_near(excess_of_run(8, false, SUMS, SWAPS), 0, PASS);
+    assert_near(excess_of_run(8, true, NO_AID, SWAPS), 0, PASS);
+    assert_near(excess_of_run(16, false, NO_AID, SWAPS), 0, PASS);
+    assert_near(excess_of_run(16, false, ATLAS, SWAPS), 0, PASS);
 }
 
 static void moves_by_cube_keep_the_posterior(void **state)
 {
     (void)state;
-    assert_near(excess_of_run(8, true, false, REVERSALS), 0, PASS);
-    assert_near(excess_of_run(16, false, false, REVERSALS), 0, PASS);
+    assert_near(excess_of_run(8, true, NO_AID, REVERSALS), 0, PASS);
+    assert_near(excess_of_run(16, false, NO_AID, REVERSALS), 0, PASS);
+    assert_near(excess_of_run(16, false, ATLAS, REVERSALS), 0, PASS);
 }
 
 static void the_offers_alone_would_not(void **state)
 {
     (void)state;
-    assert_true(excess_of_run(8, false, true, OFFERS) > 2 * PASS);
+    assert_true(excess_of_run(8, false, SUMS, OFFERS) > 2 * PASS);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_cube_sums_and_draws_its_families),
-                                       cmocka_unit_test(a_draw_can_need_a_parent),
-                                       cmocka_unit_test(any_number_of_lanes_is_looked_up),
-                                       cmocka_unit_test(direct_scores_match_the_definition),
-                                       cmocka_unit_test(orders_are_counted_without_bias),
-                                       cmocka_unit_test(swaps_with_orders_keep_the_posterior),
-                                       cmocka_unit_test(moves_by_cube_keep_the_posterior),
-                                       cmocka_unit_test(the_offers_alone_would_not)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cube_sums_and_draws_its_families),
+        cmocka_unit_test(a_draw_can_need_a_parent),
+        cmocka_unit_test(exceptions_are_looked_up_and_drawn),
+        cmocka_unit_test(elimination_keeps_the_rules_and_nears_the_best_family),
+        cmocka_unit_test(prefix_sums_draw_the_covered_orders_by_weight),
+        cmocka_unit_test(any_number_of_lanes_is_looked_up),
+        cmocka_unit_test(direct_scores_match_the_definition),
+        cmocka_unit_test(orders_are_counted_without_bias),
+        cmocka_unit_test(swaps_with_orders_keep_the_posterior),
+        cmocka_unit_test(moves_by_cube_keep_the_posterior),
+        cmocka_unit_test(the_offers_alone_would_not)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
