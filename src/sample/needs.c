@@ -57,13 +57,17 @@ static double record_bytes(const job *run, const bayes_model *model,
     return (run->team.node_size + 1) * histories + 2 * (GRN_MAX_BATCHES + 2) * batch + result;
 }
 
-/* Each filling has a chain of its own, and orders have their cubes to fill. */
+/* Each filling has a chain of its own. Orders have their cubes to fill, and modes to find if they
+ * need heat. */
 static double pilot_seconds(const bayes_model *model, const sample_settings *settings,
                             double n_fillings)
 {
     double n = (double)model->data.n, cubes = 0;
     if (settings->plan.orders)
         cubes = 0.3 * n * fmin(1, ldexp(1, (int)n - 21)) * (n_fillings > 0 ? 2 : 1);
+    if (settings->plan.orders && settings->plan.orders->n_rungs > 1 &&
+        !grn_order_sums_count(&model->space))
+        cubes = 0.05 * n * n;
     return cubes + 100 * n_fillings * settings_iteration_seconds(settings);
 }
 

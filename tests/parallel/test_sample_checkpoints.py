@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from support.interrupt import stop_at
-from support.posterior import (assert_same_posterior, draw_gaussian, draw_levels, read_posterior, sample,
-                               write_pairs)
+from support.posterior import (assert_same_posterior, draw_correlated, draw_gaussian, draw_levels, read_posterior,
+                               sample, write_pairs)
 from support.program import grapnel, refusal
 from support.tables import write_expression
 
@@ -27,6 +27,7 @@ def stop(data, *args):
 @pytest.mark.parametrize("values, args", [
     (draw_levels(6, 60, 1), ["--tolerance", 0.05]),
     (draw_gaussian(22, 60, 1)[0], ["--regulators", "first.txt", "--iterations", 100]),
+    (draw_correlated(22, 300, 2), ["--max-parents", 2, "--iterations", 200]),
     (with_gaps(draw_levels(6, 60, 1)), ["--missing-proposal", "history", "--burn-in", 0,
                                         "--temperatures", "1,1,2", "--iterations", 900]),
     (with_gaps(draw_gaussian(70, 30, 1)[0]), ["--candidates", 5, "--iterations", 64]),

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.posterior import (draw_gaussian, draw_levels, edge_matrix, is_acyclic, sample,
+from support.posterior import (draw_correlated, draw_gaussian, draw_levels, edge_matrix, is_acyclic, sample,
                                stored_networks, write_pairs)
 from support.program import grapnel, refusal
 from support.tables import read_edges, write_expression
@@ -53,9 +53,7 @@ def test_sampler_agrees_with_the_exact_solver(levels, model, settings):
 
 
 def correlated(n, m, seed):
-    """Genes that all follow a few hidden factors, so that each wants many parents."""
-    rng = np.random.default_rng(seed)
-    return write_expression("dense.tsv", rng.normal(size=(n, 5)) @ rng.normal(size=(5, m)) + rng.normal(size=(n, m)) / 2)
+    return write_expression("dense.tsv", draw_correlated(n, m, seed))
 
 
 def test_correlated_genes_get_the_parents_that_they_need():
@@ -68,10 +66,10 @@ def test_correlated_genes_get_the_parents_that_they_need():
 @pytest.mark.parametrize("samples, max_parents, n_cold", [(25, 3, 1), (100, 5, 2)], ids=["networks", "orders"])
 def test_a_ladder_for_many_genes_keeps_the_posterior(samples, max_parents, n_cold):
     """Two groups that may not touch are too many genes to sum over, yet have exact answers."""
-    values = np.loadtxt(correlated(22, samples, seed=2), skiprows=1, usecols=range(1, samples + 1))
+    values = draw_correlated(22, samples, seed=2)
     apart = [(f"G{a}", f"G{b}") for a in range(22) for b in range(22) if a // 11 != b // 11]
     model = ["--prior", "uniform", "--max-parents", max_parents]
-    found = sample("dense.tsv", *model, "--forbid", write_pairs("apart.tsv", apart), "--tolerance", 0.07)
+    found = sample(write_expression("dense.tsv", values), *model, "--forbid", write_pairs("apart.tsv", apart), "--tolerance", 0.07)
     assert (found["ladder/temperature"] == 1).sum() == n_cold < len(found["ladder/temperature"])
     assert found["ladder/swap_rate"].min() > 0.05
     for part in slice(0, 11), slice(11, 22):

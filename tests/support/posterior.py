@@ -33,6 +33,12 @@ def draw_gaussian(n, m, seed, parents=2):
     return data[order], truth[np.ix_(order, order)]
 
 
+def draw_correlated(n, m, seed):
+    """Genes that all follow a few hidden factors, so that each wants many parents."""
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(n, 5)) @ rng.normal(size=(5, m)) + rng.normal(size=(n, m)) / 2
+
+
 def read_posterior(path):
     """Every dataset by its path, and the attributes."""
     with h5py.File(path) as file:
