@@ -11,8 +11,9 @@
 #include "core/sort.h"
 #include "run/store.h"
 
-/* The default cap gives each chain about this long. It falls from the first to the second between
- * 64 and 256 genes, as runs cease to settle, and rises in proportion past 1,000. */
+/* The default cap gives each chain about this long, and twice that past 64 genes, where none is
+ * hot. It falls to the second between 100 and 256 genes, as runs cease to settle, and rises in
+ * proportion past 1,000. */
 #define SMALL_CAP_SECONDS 120.0
 #define LARGE_CAP_SECONDS 15.0
 #define HUB_CAP_SECONDS 5.0 /* A tempered likelihood mixes sooner. */
@@ -278,8 +279,10 @@ static void choose_lengths(const options *given, const grn_bayes_data *data,
                  is_grown ? 1 : divide_up(MOVES_BETWEEN_SWAPS, settings->plan.moves_per_iteration));
     double n = (double)data->n, large = given->hubs ? HUB_CAP_SECONDS : LARGE_CAP_SECONDS;
     double seconds = large * fmax(1, n / 1000);
-    if (n <= GRN_MAX_SLOTS || !(given->hubs || settings->is_from_0_1))
-        seconds = fmax(seconds, SMALL_CAP_SECONDS * fmin(1, pow(GRN_MAX_SLOTS / n, 1.5)));
+    if (n <= GRN_MAX_SLOTS)
+        seconds = SMALL_CAP_SECONDS;
+    else if (!given->hubs && !settings->is_from_0_1)
+        seconds = fmax(seconds, fmin(2 * SMALL_CAP_SECONDS, large * pow(256 / n, 3)));
     double cap = seconds / settings_iteration_seconds(settings),
            unit = pow(10, floor(log10(cap)) - 1);
     settings->iterations = given_or(
