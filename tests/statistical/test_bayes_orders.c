@@ -215,7 +215,7 @@ static void exceptions_are_looked_up_and_drawn(void **state)
     grn_cube_cells without = cubes->cells;
     without.exceptions = NULL;
     size_t n_raised = 0;
-    for (uint8_t child = 0; child < N; child++) {
+    for (uint8_t child = 0; child < (uint8_t)N; child++) {
         const grn_cube_exceptions *listed = &cubes->cells.exceptions[child];
         double chance[SETS] = {0}, whole = 0;
         grn_cube_query query = {child, cubes->whole_key[child], 0, NULL};
