@@ -20,13 +20,16 @@ typedef struct {
     const shared_block *rows_block;
     float *rows;
     size_t stride;
-    /* [n_genes][width], by target. A rank has only its own targets' until they are scores. */
-    shared_block votes_block;
-    float *votes;
+    float *votes; /* [own targets][width] */
     size_t width;
     span targets;
     float *columns; /* [LOW_STRIP][width], padded with zeros. */
 } ballot;
+
+static inline float *ballot_votes(const ballot *box, size_t target)
+{
+    return box->votes + (target - box->targets.begin) * box->width;
+}
 
 /* A target's column of the rows. The rank's targets must be asked for in order. */
 static inline const float *ballot_column(const ballot *box, size_t target)

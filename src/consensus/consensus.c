@@ -38,14 +38,12 @@ static void clear_padding(const ballot *box)
 
 static void turn_to_rows(const ballot *box, const grn_thin_pairs *thin)
 {
-    exchange_rows(box->run, &box->votes_block, box->width, box->targets);
-    span mine = share_of(box->run, box->n_regulators, LOW_STRIP);
-    grn_tile block = {mine.begin, mine.end - mine.begin, 0, box->n_genes};
-    float *rows = box->rows + mine.begin * box->stride;
-    grn_transpose(box->votes + mine.begin, box->width, block.n_columns, block.n_rows, rows,
-                  box->stride);
-    grn_thin_pairs_clear(thin, block, rows, box->stride);
-    exchange_rows(box->run, box->rows_block, box->stride, mine);
+    span mine = box->targets;
+    grn_thin_pairs_clear(thin, (grn_tile){mine.begin, mine.end - mine.begin, 0, box->n_regulators},
+                         box->votes, box->width);
+    transpose_to_rows(box->run, box->votes, box->width, mine,
+                      (grn_tile){0, box->n_regulators, 0, box->n_genes}, box->rows_block,
+                      box->stride);
 }
 
 grn_status grn_consensus_compute(job *run, const grn_consensus_settings *settings,
@@ -66,18 +64,15 @@ grn_status grn_consensus_compute(job *run, const grn_consensus_settings *setting
                   .width = width,
                   .targets = share_of(run, n, LOW_STRIP),
                   .columns = GRN_NEW(&pool, float, LOW_STRIP *width)};
+    box.votes = GRN_NEW(&pool, float, (box.targets.end - box.targets.begin) * width);
     clear_padding(&box);
     grn_thin_pairs thin;
     GRN_OR_CLEANUP(
         checkpoint_pause(run, grn_thin_pairs_start(settings->list, &pool, &thin, err), err));
-    GRN_OR_CLEANUP(shared_alloc(&run->team, n * width * sizeof(float), "the votes on each edge",
-                                &box.votes_block, err));
-    box.votes = box.votes_block.data;
     GRN_OR_CLEANUP(ballot_collect_votes(&box, err));
     GRN_OR_CLEANUP(ballot_score(&box, trust, err));
     turn_to_rows(&box, &thin);
 cleanup:
-    shared_free(&box.votes_block);
     grn_pool_free(&pool);
     return status;
 }

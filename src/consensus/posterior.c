@@ -55,17 +55,18 @@ static unsigned tempered_power(size_t n_samples)
 static void judge_twins(const scoring *work, const unit_genes *units, span mine)
 {
     const ballot *box = work->box;
+    size_t count = box->n_regulators;
     float per_lead = twin_cost_per_sample * (float)box->settings->list.data->n_samples;
     for (size_t gene = mine.begin; gene < mine.end; gene++) {
         const float *row = box->rows + gene * box->stride;
         float lead = 0;
-        for (size_t other = 0; other < box->n_regulators; other++)
-            if (fabsf(row[other]) > twin_correlation)
-                lead = fmaxf(lead, unit_evenness(units, other) - unit_evenness(units, gene));
+        for (size_t i = 0; (i = box->kernel->next_beyond(row, i, count, twin_correlation)) < count;
+             i++)
+            lead = fmaxf(lead, unit_evenness(units, i) - unit_evenness(units, gene));
         work->sums[gene] = (int64_t)(fminf(most_twin_cost, per_lead * lead) * FIXED_ONE);
     }
-    team_reduce(&box->run->team, work->sums, box->n_regulators * sizeof(int64_t), TEAM_SUM);
-    for (size_t gene = 0; gene < box->n_regulators; gene++)
+    team_reduce(&box->run->team, work->sums, count * sizeof(int64_t), TEAM_SUM);
+    for (size_t gene = 0; gene < count; gene++)
         work->standing[gene] = expf(-(float)work->sums[gene] / FIXED_ONE);
 }
 
@@ -116,7 +117,7 @@ static const uint32_t *sample_target(const scoring *work, size_t target, size_t 
 {
     const ballot *box = work->box;
     if (!work->shortlists) {
-        float sum = weigh_votes(work, target, box->votes + target * box->width, vote_power);
+        float sum = weigh_votes(work, target, ballot_votes(box, target), vote_power);
         sample_weighed(work, &work->sampler, target, ballot_column(box, target), sum, round);
         return NULL;
     }
@@ -137,10 +138,10 @@ static void make_shortlists(const scoring *work)
     const ballot *box = work->box;
     memcpy(work->factors, work->standing, box->n_regulators * sizeof *work->factors);
     for (size_t target = box->targets.begin; target < box->targets.end; target++) {
-        const float *votes = box->votes + target * box->width;
+        const float *votes = ballot_votes(box, target);
         weigh_votes(work, target, votes, vote_power);
-        shortlist_make(ballot_column(box, target), votes, work->prior, box->n_regulators,
-                       &work->shortlists[target - box->targets.begin]);
+        shortlist_make(box->kernel, ballot_column(box, target), votes, work->prior,
+                       box->n_regulators, &work->shortlists[target - box->targets.begin]);
     }
 }
 
@@ -225,9 +226,9 @@ static grn_status learn_hubs(scoring *work, grn_error *err)
     return status;
 }
 
-static span targets_of(const ballot *box, span strips)
+static span targets_of(const ballot *box, size_t strip)
 {
-    return (span){strips.begin * LOW_STRIP, size_min(strips.end * LOW_STRIP, box->n_genes)};
+    return (span){strip * LOW_STRIP, size_min((strip + 1) * LOW_STRIP, box->n_genes)};
 }
 
 static grn_status score_strip(void *state, size_t strip, grn_error *err)
@@ -237,9 +238,9 @@ static grn_status score_strip(void *state, size_t strip, grn_error *err)
     const ballot *box = work->box;
     size_t count = box->n_regulators;
     float gain = posterior_gain * (float)count;
-    span targets = targets_of(box, (span){strip, strip + 1});
+    span targets = targets_of(box, strip);
     for (size_t target = targets.begin; target < targets.end; target++) {
-        float *votes = box->votes + target * box->width;
+        float *votes = ballot_votes(box, target);
         const uint32_t *listed = sample_target(work, target, HUB_ROUNDS);
         const float *correlations = ballot_column(box, target);
         float gains[SHORTLIST] = {0};
@@ -262,9 +263,8 @@ static grn_status save_strips(void *state, journal *log, span strips, grn_error 
     scoring *work = state;
     const ballot *box = work->box;
     for (size_t strip = strips.begin; strip < strips.end; strip++) {
-        span targets = targets_of(box, (span){strip, strip + 1});
-        GRN_OR_RETURN(journal_add(log, (span){strip, strip + 1},
-                                  box->votes + targets.begin * box->width,
+        span targets = targets_of(box, strip);
+        GRN_OR_RETURN(journal_add(log, (span){strip, strip + 1}, ballot_votes(box, targets.begin),
                                   (targets.end - targets.begin) * box->width * sizeof(float), err));
     }
     return save_hubs(work, err);
@@ -274,10 +274,10 @@ static grn_status restore_strip(void *state, const journal_record *record, const
                                 grn_error *err)
 {
     const ballot *box = ((const scoring *)state)->box;
-    span targets = targets_of(box, record->units);
+    span targets = targets_of(box, record->units.begin);
     if (record->bytes != (targets.end - targets.begin) * box->width * sizeof(float))
         return checkpoint_damaged("a record of scores", err);
-    memcpy(box->votes + targets.begin * box->width, payload, record->bytes);
+    memcpy(ballot_votes(box, targets.begin), payload, record->bytes);
     return GRN_OK;
 }
 

@@ -35,26 +35,27 @@ static float size_that_enough_reach(const float *values, const float *weights, s
 }
 
 /* Negates the weights of the largest values among those whose weights are still positive. */
-static void mark_largest(const float *values, float *weights, size_t count)
+static void mark_largest(const consensus_kernel *kernel, const float *values, float *weights,
+                         size_t count)
 {
     enum { KEPT = SHORTLIST / 2 };
     contender heap[KEPT];
     float too_small = nextafterf(size_that_enough_reach(values, weights, count), -1);
     for (size_t i = 0; i < KEPT; i++)
         heap[i] = (contender){too_small, 0};
-    for (uint32_t i = 0; i < count; i++)
-        if (fabsf(values[i]) > heap[0].size && weights[i] > 0)
-            replace_least(heap, KEPT, (contender){fabsf(values[i]), i});
+    for (size_t i = 0; (i = kernel->next_beyond(values, i, count, heap[0].size)) < count; i++)
+        if (weights[i] > 0)
+            replace_least(heap, KEPT, (contender){fabsf(values[i]), (uint32_t)i});
     for (size_t i = 0; i < KEPT; i++)
         if (heap[i].size > too_small)
             weights[heap[i].place] *= -1;
 }
 
-void shortlist_make(const float *correlations, const float *votes, float *weights, size_t count,
-                    shortlist *list)
+void shortlist_make(const consensus_kernel *kernel, const float *correlations, const float *votes,
+                    float *weights, size_t count, shortlist *list)
 {
-    mark_largest(correlations, weights, count);
-    mark_largest(weights, weights, count);
+    mark_largest(kernel, correlations, weights, count);
+    mark_largest(kernel, weights, weights, count);
     size_t n = 0;
     float others[4] = {0};
     for (uint32_t i = 0; i < count; i++) {

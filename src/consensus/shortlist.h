@@ -14,7 +14,7 @@ typedef struct {
 } shortlist;
 
 /* `weights` are the regulators' prior weights, and are spoilt. Those of 0 are not listed. */
-void shortlist_make(const float *correlations, const float *votes, float *weights, size_t count,
-                    shortlist *list);
+void shortlist_make(const consensus_kernel *kernel, const float *correlations, const float *votes,
+                    float *weights, size_t count, shortlist *list);
 
 #endif

@@ -1,7 +1,5 @@
 /* Each measure of pairs votes for the edges that stand out from the background of their target, of
  * their regulator, or of both. docs/performance.md says on what data the weights were chosen. */
-#include <string.h>
-
 #include "consensus/ballot.h"
 #include "expression/design.h"
 
@@ -21,7 +19,7 @@ static void cast_votes(const ballot *box, vote_weights weights, float *means, fl
     size_t count = box->n_regulators;
     for (size_t target = box->targets.begin; target < box->targets.end; target++) {
         const float *values = ballot_column(box, target);
-        float *votes = box->votes + target * box->width;
+        float *votes = ballot_votes(box, target);
         if (weights.against_target > 0)
             kernel->vote_against(values, kernel->measure(values, count, count - (target < count)),
                                  weights.against_target, count, votes);
@@ -82,15 +80,13 @@ static void ask_for_evidence(const ballot *box)
     for (size_t target = box->targets.begin; target < box->targets.end; target++) {
         const float *values = ballot_column(box, target);
         box->kernel->vote_on_evidence(values, per_enough, evidence_weight, box->n_regulators,
-                                      box->votes + target * box->width);
+                                      ballot_votes(box, target));
     }
 }
 
 grn_status ballot_collect_votes(const ballot *box, grn_error *err)
 {
     size_t n = box->n_genes;
-    memset(box->votes + box->targets.begin * box->width, 0,
-           (box->targets.end - box->targets.begin) * box->width * sizeof(float));
     cast_votes(box, information_weights, NULL, NULL);
     if (grn_is_from_counts(box->settings->list.data))
         ask_for_evidence(box);

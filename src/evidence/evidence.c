@@ -79,7 +79,6 @@ static grn_status start(job *run, const evidence_settings *settings, const grn_n
 
 static void finish(inquiry *work)
 {
-    shared_free(&work->scores_block);
     perturbations_free(&work->perturbed);
     grn_pool_free(&work->pool);
 }
@@ -159,11 +158,8 @@ static grn_status start_sheet(inquiry *work, grn_error *err)
     sheet *all = &work->all;
     size_t own = (all->mine.end - all->mine.begin) * work->width;
     all->weights = GRN_NEW(&work->pool, float, own);
+    all->scores = GRN_NEW(&work->pool, float, own);
     JOB_OR_RETURN(work->run, grn_pool_status(&work->pool, err));
-    GRN_OR_RETURN(shared_alloc(&work->run->team, work->n_genes * work->width * sizeof(float),
-                               "the edges' scores", &work->scores_block, err));
-    all->scores = (float *)work->scores_block.data + all->mine.begin * work->width;
-    memset(all->scores, 0, own * sizeof(float));
     return GRN_OK;
 }
 
@@ -172,9 +168,8 @@ static void turn_to_rows(const inquiry *work, const shared_block *rows, size_t s
     const sheet *all = &work->all;
     for (size_t at = all->mine.begin; at < size_min(all->mine.end, work->n_regulators); at++)
         all->scores[sheet_offset(work, all, at) + at] = 0;
-    exchange_rows(work->run, &work->scores_block, work->width, all->mine);
-    transpose_to_rows(work->run, work->scores_block.data, work->width, work->n_genes,
-                      work->n_regulators, rows, stride);
+    transpose_to_rows(work->run, all->scores, work->width, all->mine,
+                      (grn_tile){0, work->n_regulators, 0, work->n_genes}, rows, stride);
 }
 
 grn_status evidence_score(job *run, const evidence_settings *settings, const shared_block *rows,

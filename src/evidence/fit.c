@@ -99,9 +99,9 @@ static void fit_target(fitting *fit, size_t index, const float *products)
         fit->sums[i] += (int32_t)(fit->posterior[i] * FIXED_ONE);
 }
 
-static span targets_of(const sheet *rows, span strips)
+static span targets_of(const sheet *rows, size_t strip)
 {
-    return (span){strips.begin * rows->strip, size_min(strips.end * rows->strip, rows->count)};
+    return (span){strip * rows->strip, size_min((strip + 1) * rows->strip, rows->count)};
 }
 
 static void correlate_targets(const fitting *fit, span targets, float *products)
@@ -122,7 +122,7 @@ static grn_status fit_strip(void *state, size_t strip, grn_error *err)
 {
     (void)err;
     fitting *fit = state;
-    span targets = targets_of(fit->rows, (span){strip, strip + 1});
+    span targets = targets_of(fit->rows, strip);
     size_t height = targets.end - targets.begin, each = fit->model->n_given + 1;
     size_t place =
         size_min((targets.begin - fit->rows->mine.begin) / fit->rows->strip, fit->n_kept);
@@ -161,9 +161,9 @@ static void learn_from_round(fitting *fit)
     memset(fit->sums, 0, (fit->count + model->n_inputs) * sizeof *fit->sums);
 }
 
-static float *scores_of_strips(const fitting *fit, span strips, size_t *bytes)
+static float *scores_of_strip(const fitting *fit, size_t strip, size_t *bytes)
 {
-    span targets = targets_of(fit->rows, strips);
+    span targets = targets_of(fit->rows, strip);
     *bytes = (targets.end - targets.begin) * fit->work->width * sizeof(float);
     return fit->rows->scores + sheet_offset(fit->work, fit->rows, targets.begin);
 }
@@ -171,7 +171,7 @@ static float *scores_of_strips(const fitting *fit, span strips, size_t *bytes)
 static grn_status save_strips(void *state, journal *log, span strips, grn_error *err)
 {
     for (size_t strip = strips.begin, bytes; strip < strips.end; strip++) {
-        const float *scores = scores_of_strips(state, (span){strip, strip + 1}, &bytes);
+        const float *scores = scores_of_strip(state, strip, &bytes);
         GRN_OR_RETURN(journal_add(log, (span){strip, strip + 1}, scores, bytes, err));
     }
     return GRN_OK;
@@ -181,7 +181,7 @@ static grn_status restore_strip(void *state, const journal_record *record, const
                                 grn_error *err)
 {
     size_t bytes;
-    float *scores = scores_of_strips(state, record->units, &bytes);
+    float *scores = scores_of_strip(state, record->units.begin, &bytes);
     if (record->bytes != bytes)
         return checkpoint_damaged("a record of scores", err);
     memcpy(scores, payload, bytes);

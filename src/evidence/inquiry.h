@@ -28,7 +28,6 @@ typedef struct {
     perturbations perturbed;
     sheet all;
     bool has_scores; /* From an earlier kind of evidence. */
-    shared_block scores_block;
     grn_pool pool;
 } inquiry;
 

@@ -192,6 +192,18 @@ static explanation explain(const float *covariances, const float *variances, flo
     return (explanation){v_sum(sums), v_sum(counted), (size_t)first};
 }
 
+static size_t next_beyond(const float *values, size_t from, size_t count, float limit)
+{
+    unsigned wanted = ~0U << from % LANES;
+    for (size_t i = from - from % LANES; i < count; i += LANES, wanted = ~0U) {
+        unsigned bits = v_greater_bits(v_abs(AT(values, i)), v_splat(limit)) & wanted;
+        if (bits)
+            return size_min(count, i + (size_t)__builtin_ctz(bits));
+    }
+    return count;
+}
+
 const consensus_kernel KERNEL_NAME(grn_consensus) = {
-    measure,      vote_against, vote_against_each, vote_on_evidence, exponentiate, weigh,
-    weigh_scaled, partial_row,  add_scaled,        add_log,          compress,     explain};
+    measure,  vote_against, vote_against_each, vote_on_evidence, exponentiate,
+    weigh,    weigh_scaled, partial_row,       add_scaled,       add_log,
+    compress, explain,      next_beyond};

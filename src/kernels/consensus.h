@@ -61,6 +61,8 @@ typedef struct {
      * count as 0, as the padding's must. */
     explanation (*explain)(const float *covariances, const float *variances, float target_variance,
                            float least, size_t count);
+    /* The first place from `from` on with a magnitude above the limit, or `count`. */
+    size_t (*next_beyond)(const float *values, size_t from, size_t count, float limit);
 } consensus_kernel;
 
 KERNEL_DECLARE(consensus_kernel, grn_consensus);

@@ -31,17 +31,21 @@ static inline void exchange_rows(const job *run, const shared_block *rows, size_
     shared_exchange(&run->team, rows, (span){mine.begin * bytes, mine.end * bytes});
 }
 
-/* Collective. Fills the shared floats [n_rows][stride] with the transpose of whole `columns`, and
- * their padding with zeros. */
-static inline void transpose_to_rows(const job *run, const float *columns, size_t width,
-                                     size_t n_columns, size_t n_rows, const shared_block *rows,
-                                     size_t stride)
+/* Collective. Fills the shared floats [whole.n_rows][stride] from each rank's own `columns`, which
+ * lie `width` apart, and their padding with zeros. */
+static inline void transpose_to_rows(const job *run, const float *columns, size_t width, span mine,
+                                     grn_tile whole, const shared_block *rows, size_t stride)
 {
-    span mine = share_of(run, n_rows, LOW_STRIP);
-    float *values = (float *)rows->data + mine.begin * stride;
-    memset(values, 0, (mine.end - mine.begin) * stride * sizeof *values);
-    grn_transpose(columns + mine.begin, width, n_columns, mine.end - mine.begin, values, stride);
-    exchange_rows(run, rows, stride, mine);
+    float *values = rows->data;
+    shared_sync(&run->team, rows); /* Others may still be reading them. */
+    grn_transpose(columns, width, mine.end - mine.begin, whole.n_rows, values + mine.begin, stride);
+    if (mine.begin < mine.end && mine.end == whole.n_columns) {
+        for (size_t row = 0; row < whole.n_rows; row++)
+            memset(values + row * stride + mine.end, 0, (stride - mine.end) * sizeof *values);
+        mine.end = stride;
+    }
+    shared_exchange_columns(&run->team, rows, whole.n_rows, stride * sizeof *values,
+                            (span){mine.begin * sizeof *values, mine.end * sizeof *values});
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/format.h"
+#include "core/sizes.h"
 #include "run/memory.h"
 
 double shared_room(const team *ranks)
@@ -53,6 +54,13 @@ void shared_sync(const team *ranks, const shared_block *block)
 
 void shared_exchange(const team *ranks, const shared_block *block, span mine)
 {
+    shared_exchange_columns(ranks, block, 1, 0, mine);
+}
+
+void shared_exchange_columns(const team *ranks, const shared_block *block, size_t n_rows,
+                             size_t stride, span mine)
+{
+    enum { MESSAGE_BYTES = 1 << 26 };
     shared_sync(ranks, block);
     if (ranks->n_nodes == 1)
         return;
@@ -62,10 +70,13 @@ void shared_exchange(const team *ranks, const shared_block *block, span mine)
             int node;
         } part = {mine, ranks->node_index};
         team_broadcast(ranks, &part, sizeof part, owner);
-        team_rows run = {(char *)block->data + part.bytes.begin, 1,
-                         part.bytes.end - part.bytes.begin, 0};
-        if (ranks->node_rank == 0)
-            ranks->ops->between_nodes(ranks, run, part.node);
+        size_t bytes = part.bytes.end - part.bytes.begin;
+        size_t height = divide_up(MESSAGE_BYTES, size_max(1, bytes));
+        for (size_t row = 0; ranks->node_rank == 0 && bytes > 0 && row < n_rows; row += height) {
+            team_rows rows = {(char *)block->data + row * stride + part.bytes.begin,
+                              size_min(height, n_rows - row), bytes, stride};
+            ranks->ops->between_nodes(ranks, rows, part.node);
+        }
     }
     shared_sync(ranks, block);
 }

@@ -27,6 +27,9 @@ grn_status shared_alloc_to_move(const team *ranks, size_t bytes, const char *wha
 void shared_sync(const team *ranks, const shared_block *block);
 /* Collective. Each rank has filled the bytes `mine`; afterwards every node holds all of them. */
 void shared_exchange(const team *ranks, const shared_block *block, span mine);
+/* The same, where `mine` is a part of each of `n_rows` rows that lie `stride` bytes apart. */
+void shared_exchange_columns(const team *ranks, const shared_block *block, size_t n_rows,
+                             size_t stride, span mine);
 /* Collective. Safe on an empty block. */
 void shared_free(shared_block *block);
 

@@ -35,7 +35,8 @@ typedef struct {
     double size_prior[GRN_MAX_PARENTS + 1];
     double shift, total; /* The sums are in units of exp(shift). */
     size_t chosen[GRN_MAX_PARENTS];
-    float *columns; /* [gene][n_regulators] */
+    span mine;
+    float *columns; /* [own genes][n_regulators] */
 } enumeration;
 
 static extent extent_of(const options *given, const gene_set *genes)
@@ -178,7 +179,7 @@ static grn_status sum_child(void *state, size_t child, grn_error *err)
     enumeration *work = state;
     const step_data *steps = &work->steps;
     size_t gene = work->genes->gene_at[child], width = work->genes->n_regulators;
-    float *column = memset(work->columns + child * width, 0, width * sizeof *column);
+    float *column = work->columns + (child - work->mine.begin) * width;
     if (steps->before[child] == GRN_NO_VARIABLE || steps->after[child] == GRN_NO_VARIABLE ||
         is_stand_in(work->problem->data, gene))
         return GRN_OK;
@@ -218,6 +219,8 @@ static grn_status start(enumeration *work, grn_error *err)
     work->sums = GRN_NEW(pool, double, longest);
     work->by_regulator = GRN_NEW(pool, double, longest);
     work->order = GRN_NEW(pool, grn_keyed, 2 * longest);
+    work->columns =
+        GRN_NEW(pool, float, (work->mine.end - work->mine.begin) * work->genes->n_regulators);
     size_t n = work->genes->size;
     for (size_t k = 1; k <= work->size.max_parents && k < n && given->prior == GRN_PRIOR_FAIR; k++)
         work->size_prior[k] = work->size_prior[k - 1] - log((double)(n - k) / (double)k);
@@ -228,21 +231,16 @@ static grn_status score(job *run, const grn_problem *problem, network_scores *ne
 {
     grn_status status;
     const gene_set *genes = net->genes;
-    shared_block columns = {0};
-    enumeration work = {run, problem, genes, .size = extent_of(&run->options, genes)};
+    enumeration work = {run, problem, genes, .size = extent_of(&run->options, genes),
+                        .mine = share_of(run, genes->size, 1)};
     JOB_OR_CLEANUP(run, start(&work, err));
-    GRN_OR_CLEANUP(shared_alloc(&run->team, genes->size * genes->n_regulators * sizeof(float),
-                                "the edges' probabilities", &columns, err));
-    work.columns = columns.data;
-    stage plan = {"parent sets", genes->size, share_of(run, genes->size, 1), .work = sum_child,
-                  .state = &work};
+    stage plan = {"parent sets", genes->size, work.mine, .work = sum_child, .state = &work};
     GRN_OR_CLEANUP(stage_run(run, &plan, NULL, err));
-    exchange_rows(run, &columns, genes->n_regulators, plan.mine);
-    transpose_to_rows(run, work.columns, genes->n_regulators, genes->size, genes->n_regulators,
-                      &net->matrix->block, net->matrix->stride);
+    transpose_to_rows(run, work.columns, genes->n_regulators, work.mine,
+                      (grn_tile){0, genes->n_regulators, 0, genes->size}, &net->matrix->block,
+                      net->matrix->stride);
     net->has_signs = problem->data->labels.count == 0;
 cleanup:
-    shared_free(&columns);
     step_data_free(&work.steps);
     return status;
 }
