@@ -6,7 +6,7 @@
 #include "core/sizes.h"
 #include "run/store.h"
 
-/* Above this hardly a swap is accepted. Such networks are sparse, and mix well by themselves. */
+/* Above this hardly a swap is accepted, and hot networks do better if the table is whole. */
 #define WORST_MISFIT 3.2
 /* A chain's own filling misfits the cubes further, which only a few genes can bear. */
 #define MOST_MISSING 0.08
@@ -18,6 +18,11 @@ static bool swaps_can_pass(const bayes_model *model)
     const grn_bayes_data *data = &model->data;
     double may_lack = grn_order_sums_count(&model->space) > 0 ? MOST_MISSING : 0;
     return (double)data->n_missing <= may_lack * (double)(data->n * data->m);
+}
+
+static bool outgrows_table(const bayes_model *model)
+{
+    return model->plan.max_parents > model->table_parents;
 }
 
 /* Each one costs as much again. */
@@ -81,8 +86,8 @@ bool hot_orders_are_possible(const job *run, const bayes_model *model,
                              const sample_settings *settings)
 {
     return model->may_outgrow_table && settings->adapts_ladder &&
-           (swaps_can_pass(model) || model->plan.max_parents > model->table_parents) &&
-           !run->options.given.joint_size && !run->options.given.swap_every;
+           (swaps_can_pass(model) || outgrows_table(model)) && !run->options.given.joint_size &&
+           !run->options.given.swap_every;
 }
 
 bool hot_orders_come_first(const bayes_model *model)
@@ -103,7 +108,7 @@ grn_status hot_orders_make(job *run, const bayes_model *model, sample_settings *
     if (!run->options.dry_run) {
         double misfit = 0;
         GRN_OR_RETURN(tune(run, model, settings->plan.seed, orders, &misfit, err));
-        if (misfit > WORST_MISFIT && swaps_can_pass(model))
+        if (misfit > WORST_MISFIT && !outgrows_table(model))
             return GRN_OK;
         GRN_OR_RETURN(fill(run, model, orders, err));
     }
