@@ -85,6 +85,12 @@ def test_a_ladder_grows_with_the_barriers_and_then_turns_to_orders():
     assert list(ladder(300)[:2]) == [1, 1]
 
 
+def test_large_families_keep_their_sums_where_few_swaps_pass():
+    """Hot networks would reach them by single edges only."""
+    found = sample(correlated(36, 14, seed=4), "--iterations", 20)
+    assert found["attrs"]["order_misfit"] > 3.2 and list(found["ladder/temperature"][:2]) == [1, 1]
+
+
 def test_a_limit_that_still_binds_is_told():
     found = sample(correlated(70, 200, seed=3), "--iterations", 20)
     assert found["attrs"]["max_parents"] == 3 and found["attrs"]["share_at_max_parents"] > 0.5
